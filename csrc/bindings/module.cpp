@@ -1,0 +1,24 @@
+#include "bindings/bindings.hpp"
+#include "core/level.hpp"
+
+namespace rlfast::bindings {
+
+void bind_model(py::module_ module);
+
+}  // namespace rlfast::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace rlfast;
+  using namespace rlfast::bindings;
+
+  module.attr("__version__") = RLFAST_VERSION;
+  module.def("supported_levels", [] {
+    std::vector<std::string_view> names;
+    for (const Level level : supported_levels()) names.push_back(name_of(level));
+    return names;
+  });
+  module.def("active_level", [] { return name_of(active_level()); });
+  module.def("set_active_level", &set_active_level, "name"_a);
+
+  bind_model(module.def_submodule("model"));
+}

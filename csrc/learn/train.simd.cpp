@@ -1,0 +1,2 @@
+// The learning kernels of one instruction-set level.
+#include "core/simd.hpp"

@@ -1,0 +1,87 @@
+"""Argument checks. Each returns the value in its plain form, or raises an error that names it."""
+
+import math
+import numbers
+import os
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rlfast._types import Floats
+
+MAX_COUNT = 2**62
+MAX_THREADS = 1024
+
+_Option = TypeVar("_Option")
+
+
+def real(
+    name: str,
+    value: object,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    above: bool = False,
+) -> float:
+    """A finite number from ``low`` to ``high``; with ``above``, ``low`` itself is excluded."""
+    if isinstance(value, bool) or not isinstance(value, float | int | numbers.Real):
+        raise TypeError(f"{name} must be a number, not {type(value).__name__}")
+    number = float(value)
+    if not math.isfinite(number):
+        raise ValueError(f"{name} must be finite, not {number}")
+    if not low <= number <= high or (above and number == low):
+        bounds = [f"{'above' if above else 'at least'} {low:g}"] * (low > -math.inf)
+        bounds += [f"at most {high:g}"] * (high < math.inf)
+        raise ValueError(f"{name} must be {' and '.join(bounds)}, not {value}")
+    return number
+
+
+def integer(name: str, value: object, low: int = 0, high: int = MAX_COUNT) -> int:
+    """A whole number from ``low`` to ``high``."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    if value < low:
+        raise ValueError(f"{name} must be at least {low:,}, not {value:,}")
+    if value > high:
+        raise ValueError(f"{name} must be at most {high:,}, not {value:,}")
+    return int(value)
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False, and nothing that merely converts to one."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(name: str, value: _Option, options: Collection[str]) -> _Option:
+    """One of the strings in ``options``."""
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value
+
+
+def floats(name: str, values: Any) -> Floats:
+    """A float64 array, which may share memory with ``values`` and is not yet checked for NaN."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO":
+            return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+    raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+
+
+def seed(value: object) -> int:
+    """A 64-bit seed, drawn from the system if ``value`` is None."""
+    if value is None:
+        return int.from_bytes(os.urandom(6))  # short enough to survive JSON and spreadsheets
+    return integer("seed", value, 0, 2**64 - 1)
+
+
+def threads(value: object) -> int:
+    """A thread count; None means every core that this process may use."""
+    if value is not None:
+        return integer("threads", value, 1, MAX_THREADS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,11 @@
+from __future__ import annotations
+
+from . import model
+
+__all__: list[str] = ["active_level", "model", "set_active_level", "supported_levels"]
+
+def active_level() -> str: ...
+def set_active_level(name: str) -> None: ...
+def supported_levels() -> list[str]: ...
+
+__version__: str = "0.1.0"

@@ -1,0 +1,30 @@
+"""The kernels' views of an MDP, made once per model and dropped with it."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from rlfast import _core
+from rlfast.mdp import MDP
+
+_Derived = TypeVar("_Derived")
+
+
+def once_per_model(derive: Callable[[MDP], _Derived]) -> Callable[[MDP], _Derived]:
+    """Cache ``derive(mdp)`` while the model lives. The result must not refer to the model."""
+    cache: WeakKeyDictionary[MDP, _Derived] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def cached(mdp: MDP) -> _Derived:
+        if mdp not in cache:
+            cache[mdp] = derive(mdp)
+        return cache[mdp]
+
+    return cached
+
+
+@once_per_model
+def kernel_model(mdp: MDP) -> "_core.model.Model":
+    """A checked view of the model's arrays."""
+    return _core.model.Model(mdp.n_actions, *mdp.dynamics, mdp.start)

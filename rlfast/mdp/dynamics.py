@@ -1,0 +1,134 @@
+"""The arrays of a model, built and checked from one row per outcome."""
+
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from rlfast._types import Flags, Floats, Indices, Integers
+from rlfast.mdp.labels import Labels
+
+# Wide enough for float32 and for six printed decimals. Sums within it are scaled to 1.
+SUM_TOLERANCE = 1e-5
+MAX_INDEX = 2**31 - 1
+
+_Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
+
+
+class Dynamics(NamedTuple):
+    """Two nested compressed rows: states hold legal pairs, and pairs hold outcomes.
+
+    A state with no pair is terminal, and every outcome that leads to one is terminated.
+    """
+
+    first_pair: Integers  # (states + 1)
+    action: Indices  # (pairs), ascending within a state
+    first_outcome: Integers  # (pairs + 1)
+    next_state: Indices  # (outcomes); a successor may occur twice in a pair
+    probability: Floats  # (outcomes), positive
+    reward: Floats  # (outcomes), the mean if there is noise
+    reward_std: Floats  # (outcomes), or empty if there is no noise
+    terminated: Flags  # (outcomes)
+
+    def pair_states(self) -> Integers:
+        """The state of each pair."""
+        return np.repeat(np.arange(len(self.first_pair) - 1), np.diff(self.first_pair))
+
+    def outcome_pairs(self) -> Integers:
+        """The pair of each outcome."""
+        return np.repeat(np.arange(len(self.action)), np.diff(self.first_outcome))
+
+
+class Outcomes(NamedTuple):
+    """Columns of equal length, one row per outcome, with states and actions as indices."""
+
+    state: Any
+    action: Any
+    next_state: Any
+    probability: Floats
+    reward: Floats
+    terminated: Flags
+    reward_std: Floats | None = None
+
+    def take(self, rows: Integers | Flags) -> "Outcomes":
+        """The chosen rows."""
+        return Outcomes._make(None if column is None else column[rows] for column in self)
+
+
+def frozen(array: _Array) -> _Array:
+    """A view that cannot be made writable again: kernels trust the indices in it."""
+    memory = np.ascontiguousarray(array).data.toreadonly()
+    return np.frombuffer(memory, array.dtype).reshape(array.shape)  # type: ignore[return-value]
+
+
+def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
+    """Group outcomes by state and action, and check them. ``rows`` is neither kept nor changed."""
+    if not len(rows.state):
+        raise ValueError("a model needs at least one outcome")
+    if max(len(states), len(actions)) > MAX_INDEX:
+        raise ValueError(f"a model has at most {MAX_INDEX:,} states and as many actions")
+    _check_numbers(states, actions, rows)
+
+    key = rows.state.astype(np.int64) * len(actions) + rows.action
+    if (key[1:] < key[:-1]).any():
+        key, order = _sort_stably(key, len(states) * len(actions))
+        rows = rows._replace(state=None, action=None).take(order)
+    first_outcome = np.flatnonzero(np.concatenate([[True], key[1:] != key[:-1], [True]]))
+    pair_state, pair_action = np.divmod(key[first_outcome[:-1]], len(actions))
+    del key
+
+    total = np.add.reduceat(rows.probability, first_outcome[:-1])
+    for pair in np.flatnonzero(np.abs(total - 1) > SUM_TOLERANCE)[:1]:
+        where = describe_pair(states[pair_state[pair]], actions[pair_action[pair]])
+        raise ValueError(f"the probabilities of {where} sum to {total[pair]:.9g}, not 1")
+    if not rows.probability.all():
+        is_possible = rows.probability > 0
+        first_outcome = np.concatenate([[0], np.cumsum(is_possible)])[first_outcome]
+        rows = rows.take(is_possible)
+
+    n_legal = np.bincount(pair_state, minlength=len(states))
+    noise = rows.reward_std
+    return Dynamics(
+        first_pair=np.concatenate([[0], np.cumsum(n_legal)]),
+        action=pair_action.astype(np.int32),
+        first_outcome=first_outcome,
+        next_state=rows.next_state.astype(np.int32),
+        probability=rows.probability / np.repeat(total, np.diff(first_outcome)),
+        reward=rows.reward + 0.0,  # a copy, and one without negative zeros
+        reward_std=noise.copy() if noise is not None and noise.any() else np.empty(0),
+        terminated=rows.terminated | (False if n_legal.all() else (n_legal == 0)[rows.next_state]),
+    )
+
+
+def describe_pair(state: object, action: object) -> str:
+    """How errors name a pair."""
+    return f"state {state!r}, action {action!r}"
+
+
+def _check_numbers(states: Labels, actions: Labels, rows: Outcomes) -> None:
+    columns = {
+        "probability": rows.probability,
+        "reward": rows.reward,
+        "reward_std": rows.reward_std,
+    }
+    for name, column in columns.items():
+        if column is None:
+            continue
+        is_valid, rule = np.isfinite(column), "finite"
+        if name != "reward":
+            is_valid, rule = is_valid & (column >= 0), "finite and not negative"
+        if not is_valid.all():
+            row = int(is_valid.argmin())
+            where = describe_pair(states[rows.state[row]], actions[rows.action[row]])
+            raise ValueError(f"a {name} of {where} is {column[row]}; it must be {rule}")
+
+
+def _sort_stably(key: Integers, bound: int) -> tuple[Integers, Integers]:
+    """The keys in order, and that order."""
+    row_bits = len(key).bit_length()
+    if bound.bit_length() + row_bits > 63:
+        order = np.argsort(key, kind="stable")
+        return key[order], order
+    # With the row number in the low bits a plain sort is stable, and ten times an argsort's speed.
+    packed = key << row_bits | np.arange(len(key))
+    packed.sort()
+    return packed >> row_bits, packed & ((1 << row_bits) - 1)

@@ -1,0 +1,81 @@
+"""The model inside a Gymnasium environment that publishes one as ``P``."""
+
+from typing import Any
+
+import numpy as np
+
+from rlfast._extras import import_extra
+
+# Wrappers that leave observations, actions and rewards alone.
+_TRANSPARENT_WRAPPERS = (
+    "HumanRendering",
+    "OrderEnforcing",
+    "PassiveEnvChecker",
+    "RecordEpisodeStatistics",
+    "RecordVideo",
+    "RenderCollection",
+    "TimeLimit",
+)
+_LIVE_HINT = "pass the environment itself to train to learn it live"
+
+
+def arguments_of_environment(env_or_id: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of ``MDP.from_outcomes`` that describe an environment."""
+    gymnasium = import_extra("gymnasium", "gym")
+    if isinstance(env_or_id, str):
+        try:
+            env = gymnasium.make(env_or_id, **options)
+        except gymnasium.error.Error as error:
+            raise ValueError(f"Gymnasium cannot make {env_or_id!r}: {error}") from error
+        with env:
+            return arguments_of_environment(env, {})
+    if not isinstance(env_or_id, gymnasium.Env):
+        raise TypeError(f"expected a Gymnasium Env or its id, not {type(env_or_id).__name__}")
+    if options:
+        raise TypeError(f"options ({', '.join(options)}) go with an id, not with a made Env")
+
+    time_limit = _time_limit(gymnasium, env_or_id)
+    env = env_or_id.unwrapped
+    if not hasattr(env, "P"):
+        raise ValueError(f"{type(env).__name__} has no transition table P; {_LIVE_HINT}")
+    if getattr(env, "fickle_passenger", False):
+        raise ValueError(f"the table P leaves out fickle_passenger; {_LIVE_HINT}")
+    rows = [
+        (state, action, *outcome)
+        for state, by_action in _items(env.P)
+        for action, outcomes in _items(by_action)
+        for outcome in outcomes
+    ]
+    if {len(row) for row in rows} != {6}:
+        raise ValueError("P[state][action] must list (probability, next state, reward, terminated)")
+    names = "state", "action", "probability", "next_state", "reward", "terminated"
+    columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+    return {**columns, "start": _start(env), "time_limit": time_limit}
+
+
+def _items(table: Any) -> Any:
+    return table.items() if hasattr(table, "items") else enumerate(table)
+
+
+def _start(env: Any) -> dict[int, float]:
+    if hasattr(env, "initial_state_distrib"):
+        weights = np.asarray(env.initial_state_distrib)
+        return {int(state): weights[state] for state in np.flatnonzero(weights)}
+    raise ValueError(
+        f"{type(env).__name__} has no initial_state_distrib, so its start is unknown; {_LIVE_HINT}"
+    )
+
+
+def _time_limit(gymnasium: Any, env: Any) -> int | None:
+    """The tightest limit among the wrappers, none of which may change what ``P`` says."""
+    transparent = [getattr(gymnasium.wrappers, name) for name in _TRANSPARENT_WRAPPERS]
+    limits = []
+    while isinstance(env, gymnasium.Wrapper):
+        if type(env) not in transparent:
+            raise ValueError(
+                f"the table P leaves out the wrapper {type(env).__name__}; {_LIVE_HINT}"
+            )
+        if isinstance(env, gymnasium.wrappers.TimeLimit):
+            limits.append(env._max_episode_steps)
+        env = env.env
+    return min(limits, default=None)
