@@ -1,0 +1,1 @@
+"""Benchmarks: rlfast beside its peers, on the same work in the same run."""

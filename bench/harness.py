@@ -1,0 +1,43 @@
+"""Timing, and tables in the form that the docs show."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+_Result = TypeVar("_Result")
+
+
+class Timed(NamedTuple, Generic[_Result]):
+    seconds: float
+    result: _Result
+
+
+def best_time(call: Callable[[], _Result], repeats: int = 3) -> Timed[_Result]:
+    """The shortest wall time of some calls, and what the last one returned."""
+    best = math.inf
+    for _ in range(repeats):
+        began = time.perf_counter()
+        result = call()
+        best = min(best, time.perf_counter() - began)
+    return Timed(best, result)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as it arrives. Floats get three significant digits."""
+    print(f"\n### {title}\n")
+    print("|", " | ".join(header), "|")
+    print("|---" + "|---:" * (len(header) - 1) + "|")
+    for row in rows:
+        print("|", " | ".join(map(_cell, row)), "|", flush=True)
+
+
+def ratio(value: float) -> str:
+    """A ratio of speeds, such as 2.4x."""
+    return f"{value:.2f}x" if value < 3 else f"{value:,.1f}x"
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

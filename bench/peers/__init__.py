@@ -1,0 +1,1 @@
+"""The programs that rlfast is measured against."""
