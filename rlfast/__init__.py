@@ -6,6 +6,7 @@ from pkgutil import extend_path
 __path__ = extend_path(__path__, __name__)
 
 from rlfast import envs
+from rlfast._archive import load
 from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.mdp import MDP
@@ -15,5 +16,6 @@ __all__ = [
     "Interrupted",
     "__version__",
     "envs",
+    "load",
     "simd_level",
 ]

@@ -1,5 +1,6 @@
 """Type aliases that the package shares."""
 
+import os
 from collections.abc import Hashable
 from typing import TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Label: TypeAlias = Hashable
+PathLike: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Indices: TypeAlias = NDArray[np.int32]

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from rlfast._archive import saved_array
 from rlfast._types import Flags, Floats, Indices, Integers
-from rlfast.mdp.labels import Labels
+from rlfast.mdp.labels import MAX_LABELS, Labels
 
 # Wide enough for float32 and for six printed decimals. Sums within it are scaled to 1.
 SUM_TOLERANCE = 1e-5
-MAX_INDEX = 2**31 - 1
 
 _Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 
@@ -64,8 +64,8 @@ def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
     """Group outcomes by state and action, and check them. ``rows`` is neither kept nor changed."""
     if not len(rows.state):
         raise ValueError("a model needs at least one outcome")
-    if max(len(states), len(actions)) > MAX_INDEX:
-        raise ValueError(f"a model has at most {MAX_INDEX:,} states and as many actions")
+    if max(len(states), len(actions)) > MAX_LABELS:
+        raise ValueError(f"a model has at most {MAX_LABELS:,} states and as many actions")
     _check_numbers(states, actions, rows)
 
     key = rows.state.astype(np.int64) * len(actions) + rows.action
@@ -97,6 +97,42 @@ def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
         reward_std=noise.copy() if noise is not None and noise.any() else np.empty(0),
         terminated=rows.terminated | (False if n_legal.all() else (n_legal == 0)[rows.next_state]),
     )
+
+
+def saved_dynamics(states: Labels, actions: Labels, record: dict[str, Any]) -> Dynamics:
+    """The arrays in an untrusted record, if they keep every promise of ``Dynamics``."""
+
+    def array(name: str, dtype: Any, length: int | None = None) -> Any:
+        return saved_array(name, record[name], dtype, (length,))
+
+    action, next_state = array("action", np.int32), array("next_state", np.int32)
+    d = Dynamics(
+        array("first_pair", np.int64, len(states) + 1),
+        action,
+        array("first_outcome", np.int64, len(action) + 1),
+        next_state,
+        array("probability", np.float64, len(next_state)),
+        array("reward", np.float64, len(next_state)),
+        array("reward_std", np.float64, len(next_state) if len(record["reward_std"]) else 0),
+        array("terminated", bool, len(next_state)).view(np.uint8) != 0,
+    )
+    is_sound = (
+        d.first_pair[[0, -1]].tolist() == [0, len(action)]
+        and d.first_outcome[[0, -1]].tolist() == [0, len(next_state)]
+        and (d.first_pair[1:] >= d.first_pair[:-1]).all()
+        and (d.first_outcome[1:] > d.first_outcome[:-1]).all()
+        and 0 <= action.min() <= action.max() < len(actions)
+        and 0 <= next_state.min() <= next_state.max() < len(states)
+        and (np.diff(d.pair_states() * len(actions) + action) > 0).all()
+        and (d.terminated | (np.diff(d.first_pair) > 0)[next_state]).all()
+        and 0 < d.probability.min() <= d.probability.max() <= 1
+        and np.allclose(np.add.reduceat(d.probability, d.first_outcome[:-1]), 1, 0, 1e-7)
+        and np.isfinite(d.reward).all()
+        and (np.isfinite(d.reward_std) & (d.reward_std >= 0)).all()
+    )
+    if not is_sound:
+        raise ValueError("the model's arrays do not agree")
+    return d
 
 
 def describe_pair(state: object, action: object) -> str:

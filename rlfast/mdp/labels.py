@@ -4,16 +4,19 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from rlfast import _checks
+from rlfast._archive import Saveable, saved_array
 from rlfast._types import Integers, Label
 
+MAX_LABELS = 2**31 - 1
 _SHOWN = 6
 
 
-class Labels(Sequence[Any]):
+class Labels(Sequence[Any], Saveable):
     """Distinct labels in index order. ``index`` and ``in`` take constant or logarithmic time."""
 
     def __init__(self, values: range | Integers | tuple[Label, ...]) -> None:
@@ -52,6 +55,23 @@ class Labels(Sequence[Any]):
         if index is None:
             raise ValueError(f"there is no {kind} {label!r}; the {kind}s are {self!r}")
         return index
+
+    def _to_record(self) -> dict[str, Any]:
+        return {"values": len(self) if isinstance(self.values, range) else self.values}
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        values = record["values"]
+        if isinstance(values, int):
+            return cls(range(_checks.integer("the number of labels", values, 0, MAX_LABELS)))
+        if isinstance(values, tuple):
+            are_distinct = len(set(values)) == len(values)
+        else:
+            saved_array("the labels", values, np.int64, (None,))
+            are_distinct = (values[1:] > values[:-1]).all()
+        if not are_distinct:
+            raise ValueError("a label occurs twice")
+        return cls(values)
 
     def _find(self, label: Any) -> int | None:
         if isinstance(self.values, tuple):

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlfast import _checks
+from rlfast._archive import Saveable, saved_array
 from rlfast._types import Flags, Floats, Label
 from rlfast.mdp.columns import outcomes_of_columns
 from rlfast.mdp.dynamics import (
@@ -18,6 +19,7 @@ from rlfast.mdp.dynamics import (
     build_dynamics,
     describe_pair,
     frozen,
+    saved_dynamics,
 )
 from rlfast.mdp.labels import Labels
 from rlfast.mdp.matrices import outcomes_of_matrices
@@ -37,7 +39,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MDP:
+class MDP(Saveable):
     """A finite Markov decision process: immutable, sparse and labelled.
 
     Make one with a ``from_`` method, or take one from ``rlfast.envs``. Arrays in results are
@@ -230,6 +232,21 @@ class MDP:
             Outcome(p, self.states[successor], reward, ends)
             for p, successor, reward, ends in zip(*(c[rows].tolist() for c in columns), strict=True)
         ]
+
+    def _to_record(self) -> dict[str, Any]:
+        return {**super()._to_record(), "dynamics": self.dynamics._asdict()}
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        states, actions, grid = record["states"], record["actions"], record["grid"]
+        if not (isinstance(states, Labels) and isinstance(actions, Labels)):
+            raise ValueError("the model has no labels")
+        if grid is not None and set(map(type, grid)) != {str}:
+            raise ValueError("the model's map is not text")
+        dynamics = saved_dynamics(states, actions, record["dynamics"])
+        start = saved_array("start", record["start"], np.float64, (len(states),))
+        _start(start, states, np.diff(dynamics.first_pair) == 0)  # scaling it again moves bits
+        return cls(states, actions, dynamics, start, record["time_limit"], grid)
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = self.states, self.actions, self.dynamics, self.start, self.time_limit, self.grid
