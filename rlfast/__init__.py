@@ -10,12 +10,16 @@ from rlfast._archive import load
 from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.mdp import MDP
+from rlfast.simulators import CompiledEnv, SimulatorError, get_include
 
 __all__ = [
     "MDP",
+    "CompiledEnv",
     "Interrupted",
+    "SimulatorError",
     "__version__",
     "envs",
+    "get_include",
     "load",
     "simd_level",
 ]

@@ -4,6 +4,7 @@
 namespace rlfast::bindings {
 
 void bind_model(py::module_ module);
+void bind_simulator(py::module_ module);
 
 }  // namespace rlfast::bindings
 
@@ -21,4 +22,5 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_active_level", &set_active_level, "name"_a);
 
   bind_model(module.def_submodule("model"));
+  bind_simulator(module.def_submodule("simulator"));
 }
