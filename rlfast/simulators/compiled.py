@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from rlfast import _checks, _core
 from rlfast.simulators.capi import Definition, is_capsule
+from rlfast.simulators.numba_env import compile_definition, record_of
 
 SimulatorError = _core.simulator.SimulatorError
 
@@ -78,6 +79,57 @@ class CompiledEnv:
         load = partial(_load_definition, str(Path(path).resolve()), symbol)
         return cls(load, **{"name": symbol, **options})
 
+    @classmethod
+    def from_numba(
+        cls,
+        reset: Callable[..., int],
+        step: Callable[..., int],
+        legal: Callable[..., int] | None = None,
+        *,
+        state: Mapping[str, DTypeLike],
+        n_actions: int,
+        n_states: int | None = None,
+        n_features: int = 0,
+        parameters: Mapping[str, Any] | None = None,
+        time_limit: int | None = None,
+        name: str | None = None,
+    ) -> "CompiledEnv":
+        """An environment from Python functions, which Numba compiles.
+
+        Each returns ``OK`` from ``rlfast.simulators``; ``step`` may return ``TERMINATED`` or
+        ``TRUNCATED`` instead. ``random`` is 64 random bits, as an unsigned integer.
+
+        Args:
+            reset: ``reset(state, random, out, parameters)`` fills in a zeroed ``state``, and sets
+                ``out.key`` or ``out.features``.
+            step: ``step(state, action, random, out, parameters)`` changes ``state``, and sets the
+                observation and ``out.reward``.
+            legal: ``legal(state, allowed, parameters)`` sets ``allowed[action]`` to 1 for each
+                legal action. Without it, all are legal.
+            state: The name and dtype of each field of the state, such as ``{"x": int}``.
+            n_actions: The number of actions.
+            n_states: The bound on keys. Without it, a key is any 64 bits.
+            n_features: The length of an observation, if it is a real vector.
+            parameters: The name and value, a number or an array, of each field of ``parameters``.
+            time_limit: The number of steps after which an episode is truncated.
+            name: What to call the environment.
+        """
+        functions = {"reset": reset, "step": step, **({} if legal is None else {"legal": legal})}
+        state_dtype = np.dtype(list(dict(state).items()), align=True)
+        record = _plain("parameters", record_of(dict(parameters or {})))
+        build = partial(
+            compile_definition,
+            functions,
+            state_dtype,
+            record.dtype,
+            n_actions=_checks.integer("n_actions", n_actions, 1),
+            n_states=0 if n_states is None else _checks.integer("n_states", n_states, 1),
+            n_features=_checks.integer("n_features", n_features),
+        )
+        return cls(
+            build, parameters=record, time_limit=time_limit, state_dtype=state_dtype, name=name
+        )
+
     @property
     def name(self) -> str:
         """What the environment is called."""
@@ -119,7 +171,7 @@ class CompiledEnv:
         return self._kernel.legal_actions(self._block_of(state))
 
     def _state_of(self, block: bytes) -> NDArray[Any]:
-        return np.frombuffer(block, self._state_dtype).copy()
+        return np.frombuffer(bytearray(block), self._state_dtype)
 
     def _block_of(self, state: Any) -> bytes:
         """A state as kernels take it."""
