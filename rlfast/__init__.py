@@ -1,6 +1,8 @@
 """Fast tabular reinforcement learning, planning and search."""
 
+from importlib import import_module
 from pkgutil import extend_path
+from typing import Any
 
 # In a checkout this folder hides the installed package, which is where the extension lives.
 __path__ = extend_path(__path__, __name__)
@@ -10,16 +12,33 @@ from rlfast._archive import load
 from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.mdp import MDP
+from rlfast.search import SearchOptions, SearchResult, TreeSearch, mcts
 from rlfast.simulators import CompiledEnv, SimulatorError, get_include
 
 __all__ = [
     "MDP",
     "CompiledEnv",
     "Interrupted",
+    "SearchOptions",
+    "SearchResult",
     "SimulatorError",
+    "TreeSearch",
     "__version__",
     "envs",
     "get_include",
     "load",
+    "mcts",
     "simd_level",
 ]
+
+# Loaded on first use, to keep `import rlfast` quick.
+_LAZY_MODULES = {
+    "games",
+    "reference",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY_MODULES:
+        return import_module(f"rlfast.{name}")
+    raise AttributeError(f"module 'rlfast' has no attribute {name!r}")

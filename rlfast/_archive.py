@@ -12,6 +12,7 @@ from rlfast._types import PathLike
 KINDS = {
     "Labels": "rlfast.mdp.labels:Labels",
     "MDP": "rlfast.mdp.model:MDP",
+    "SearchResult": "rlfast.search.result:SearchResult",
 }
 
 _KIND_OF = {place: kind for kind, place in KINDS.items()}

@@ -4,6 +4,7 @@
 namespace rlfast::bindings {
 
 void bind_model(py::module_ module);
+void bind_search(py::module_ module);
 void bind_simulator(py::module_ module);
 
 }  // namespace rlfast::bindings
@@ -22,5 +23,6 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_active_level", &set_active_level, "name"_a);
 
   bind_model(module.def_submodule("model"));
+  bind_search(module.def_submodule("search"));
   bind_simulator(module.def_submodule("simulator"));
 }

@@ -1,8 +1,15 @@
 from __future__ import annotations
 
-from . import model, simulator
+from . import model, search, simulator
 
-__all__: list[str] = ["active_level", "model", "set_active_level", "simulator", "supported_levels"]
+__all__: list[str] = [
+    "active_level",
+    "model",
+    "search",
+    "set_active_level",
+    "simulator",
+    "supported_levels",
+]
 
 def active_level() -> str: ...
 def set_active_level(name: str) -> None: ...

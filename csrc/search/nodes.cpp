@@ -1,0 +1,49 @@
+#include "search/nodes.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <queue>
+#include <utility>
+
+#include "core/buffer.hpp"
+
+namespace rlfast::search {
+
+NodePool::NodePool(std::int64_t max_bytes)
+    : limit_(std::min<std::size_t>(max_bytes / sizeof(Node), std::numeric_limits<NodeId>::max())) {}
+
+void NodePool::reserve(std::int64_t n_nodes, Move max_edges) {
+  const std::size_t needed = std::min(limit_, used_ + n_nodes * Node::extent(max_edges));
+  if (needed <= capacity_) return;
+  // Pages cost nothing until they are touched, so a pool that is used again moves only once.
+  const std::size_t capacity = block_ ? limit_ : needed;
+  std::shared_ptr<Node> block(TableAllocator<Node>().allocate(capacity), [capacity](Node* memory) {
+    TableAllocator<Node>().deallocate(memory, capacity);
+  });
+  if (block_) std::memcpy(block.get(), block_.get(), bytes());
+  block_ = std::move(block);
+  capacity_ = capacity;
+}
+
+NodeId NodePool::keep_subtree(NodeId root) {
+  // A child lies after its parent, so in order of address the nodes can slide down in place.
+  using Link = std::pair<NodeId, NodeId*>;
+  std::priority_queue<Link, std::vector<Link>, std::greater<>> waiting;
+  if (root != kNoNode) waiting.emplace(root, &root);
+  used_ = kFirst;
+  while (!waiting.empty()) {
+    const auto [source, link] = waiting.top();
+    waiting.pop();
+    const int n_edges = (*this)[source].n_edges;
+    *link = allocate(n_edges);
+    Node& node = (*this)[*link];
+    std::memmove(&node, &(*this)[source], Node::extent(n_edges) * sizeof(Node));
+    for (Edge& edge : node.edges()) {
+      if (edge.child != kNoNode) waiting.emplace(edge.child, &edge.child);
+    }
+  }
+  return root;
+}
+
+}  // namespace rlfast::search

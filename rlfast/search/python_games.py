@@ -1,0 +1,73 @@
+"""How a search reads a game that is written in Python."""
+
+import math
+from typing import Any
+
+from rlfast import _checks
+from rlfast.mdp.dynamics import SUM_TOLERANCE
+
+MAX_MOVES = 2**24
+
+_MEMBERS = "n_moves", "to_play", "is_over", "legal_moves", "play", "copy"
+_SCORE_OF_WINNER = {0: 1.0, 1: -1.0, None: 0.0}
+
+
+class PythonRules:
+    """The rules of a game that follows ``rlfast.games.Game``, checked."""
+
+    def __init__(self, game: Any) -> None:
+        if isinstance(game, type):
+            raise TypeError(f"pass a position, such as {game.__name__}(), not the class")
+        missing = [name for name in _MEMBERS if not _has(game, name)]
+        self._has_score = _has(game, "score")
+        if not self._has_score and not _has(game, "winner"):
+            missing.append("winner (or score)")
+        if missing:
+            raise TypeError(
+                f"{type(game).__name__} is not an MDP, a CompiledEnv or a game; a game also "
+                f"needs {', '.join(missing)}"
+            )
+        for name in "to_play", "is_over":
+            if callable(getattr(game, name)):
+                raise TypeError(f"a game's {name} must be an attribute or property, not a method")
+        copy = game.copy()
+        if copy is game or copy is None:
+            raise ValueError("a game's copy() must return a new position")
+
+        self.n_moves = _checks.integer("n_moves", game.n_moves, 1, MAX_MOVES)
+        self.has_chance = hasattr(game, "chance_outcomes")
+        win = getattr(game, "max_score", None) if self._has_score else 1
+        self.win = math.inf if win is None else _checks.real("max_score", win, 0, above=True)
+        if self.has_chance and not game.is_over and game.chance_outcomes():
+            raise ValueError("chance moves next: play one of chance_outcomes() first")
+
+    def score(self, game: Any) -> float:
+        """What a finished game pays player 0."""
+        if self._has_score:
+            return _checks.real("score", game.score, -self.win, self.win)
+        if game.winner not in _SCORE_OF_WINNER:
+            raise ValueError(f"winner must be 0, 1 or None, not {game.winner!r}")
+        return _SCORE_OF_WINNER[game.winner]
+
+    @staticmethod
+    def play_chance(game: Any, uniform: float) -> Any:
+        """If chance moves next, play the outcome that ``uniform`` picks, and return it."""
+        outcomes = game.chance_outcomes()
+        if not outcomes:
+            return None
+        total, chosen = 0.0, None
+        for outcome, probability in outcomes:
+            if not probability >= 0:
+                raise ValueError(f"the chance outcome {outcome!r} has probability {probability}")
+            if probability > 0 and total <= uniform:
+                chosen = outcome
+            total += probability
+        if abs(total - 1) > SUM_TOLERANCE:
+            raise ValueError(f"the probabilities of chance_outcomes() sum to {total:.9g}, not 1")
+        game.play(chosen)
+        return chosen
+
+
+def _has(game: Any, name: str) -> bool:
+    """Looks at the class first, since a property such as ``score`` may fail before the end."""
+    return hasattr(type(game), name) or hasattr(game, name)
