@@ -13,7 +13,14 @@ from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.mdp import MDP
 from rlfast.search import SearchOptions, SearchResult, TreeSearch, mcts
-from rlfast.simulators import CompiledEnv, SimulatorError, get_include
+from rlfast.simulators import (
+    CompiledEnv,
+    SimulatorError,
+    check_env,
+    discretise,
+    get_include,
+    to_gymnasium,
+)
 
 __all__ = [
     "MDP",
@@ -24,11 +31,14 @@ __all__ = [
     "SimulatorError",
     "TreeSearch",
     "__version__",
+    "check_env",
+    "discretise",
     "envs",
     "get_include",
     "load",
     "mcts",
     "simd_level",
+    "to_gymnasium",
 ]
 
 # Loaded on first use, to keep `import rlfast` quick.

@@ -1,25 +1,48 @@
 #include "envs/simulator.hpp"
 
+#include <pybind11/typing.h>
+
 #include <cstring>
 #include <string_view>
 
 #include "bindings/bindings.hpp"
+#include "bindings/live.hpp"
+#include "bindings/observations.hpp"
 #include "core/require.hpp"
 #include "envs/cart_pole.hpp"
 
 namespace rlfast::bindings {
 namespace {
 
-std::vector<Simulator::Word> words_of(const Simulator& simulator, std::string_view state) {
-  require(std::ssize(state) == simulator.state_size(), "the state has the wrong size");
-  std::vector<Simulator::Word> words(simulator.state_words() + 1);
-  std::memcpy(words.data(), state.data(), state.size());
-  return words;
-}
+// A state for one call from Python, followed by a pattern that shows writes past its end.
+class GuardedState {
+ public:
+  explicit GuardedState(const Simulator& simulator)
+      : size_(simulator.state_words()), bytes_(simulator.state_size()), words_(size_) {
+    words_.resize(size_ + kGuardWords, kPattern);
+  }
 
-py::bytes bytes_of(const Simulator& simulator, const std::vector<Simulator::Word>& words) {
-  return {reinterpret_cast<const char*>(words.data()), simulator.state_size()};
-}
+  GuardedState(const Simulator& simulator, std::string_view state) : GuardedState(simulator) {
+    require(std::ssize(state) == bytes_, "the state has the wrong size");
+    std::memcpy(words_.data(), state.data(), state.size());
+  }
+
+  Simulator::Word* data() { return words_.data(); }
+
+  [[nodiscard]] py::bytes bytes() const {
+    if (std::count(words_.begin() + size_, words_.end(), kPattern) != kGuardWords) {
+      throw SimulatorError("the environment wrote past the end of its state; raise state_size");
+    }
+    return {reinterpret_cast<const char*>(words_.data()), bytes_};
+  }
+
+ private:
+  static constexpr std::int64_t kGuardWords = 128;
+  static constexpr Simulator::Word kPattern = 0xA5C3'96E1'5A3C'691E;
+
+  std::int64_t size_, bytes_;
+  std::vector<Simulator::Word> words_;
+};
 
 py::object observation_of(const Simulator& simulator) {
   if (simulator.n_features() == 0) return py::int_(simulator.key());
@@ -67,31 +90,51 @@ void bind_simulator(py::module_ module) {
       .def(
           "reset",
           [](Simulator simulator, std::uint64_t random) {
-            std::vector<Simulator::Word> words(simulator.state_words() + 1);
+            GuardedState words(simulator);
             simulator.reset(words.data(), random);
-            return std::pair{bytes_of(simulator, words), observation_of(simulator)};
+            return std::pair{words.bytes(), observation_of(simulator)};
           },
           "random"_a)
       .def(
           "step",
           [](Simulator simulator, const py::bytes& state, std::int64_t action,
              std::uint64_t random) {
-            auto words = words_of(simulator, state);
+            GuardedState words(simulator, state);
             require(std::ranges::binary_search(simulator.legal_actions(words.data()), action),
                     "the action is not legal in this state");
             const Simulator::Status status = simulator.step(words.data(), action, random);
-            return std::tuple{bytes_of(simulator, words), observation_of(simulator),
-                              simulator.reward(), status == Simulator::Status::terminated,
+            return std::tuple{words.bytes(), observation_of(simulator), simulator.reward(),
+                              status == Simulator::Status::terminated,
                               status == Simulator::Status::truncated};
           },
           "state"_a, "action"_a, "random"_a)
       .def(
           "legal_actions",
           [](Simulator simulator, const py::bytes& state) {
-            const auto actions = simulator.legal_actions(words_of(simulator, state).data());
+            const auto actions = simulator.legal_actions(GuardedState(simulator, state).data());
             return std::vector(actions.begin(), actions.end());
           },
           "state"_a);
+
+  using AxisFields = std::tuple<std::optional<std::vector<double>>, std::int64_t, std::uint64_t>;
+  py::class_<Cells>(module, "Cells")
+      .def(
+          py::init([](const std::vector<AxisFields>& fields, bool is_hashed) {
+            std::vector<Cells::Axis> axes;
+            axes.reserve(fields.size());
+            for (const auto& [edges, low, last] : fields) {
+              axes.push_back({edges.has_value(), edges.value_or(std::vector<double>()), low, last});
+            }
+            return Cells(std::move(axes), is_hashed);
+          }),
+          "axes"_a, "is_hashed"_a)
+      .def("key", &key_of, "observation"_a);
+
+  py::class_<LiveEnv>(module, "LiveEnv")
+      .def(py::init<py::object, py::typing::Tuple<int, py::ellipsis>, Cells>(), "env"_a,
+           "actions"_a, "cells"_a)
+      .def("simulator", &LiveEnv::simulator, py::keep_alive<0, 1>())
+      .def("forget", &LiveEnv::forget);
 }
 
 }  // namespace rlfast::bindings

@@ -1,11 +1,14 @@
 from __future__ import annotations
 
+import collections.abc
 import typing
 
 __all__: list[str] = [
     "ABI_VERSION",
     "MAX_ACTIONS",
     "MAX_FEATURES",
+    "Cells",
+    "LiveEnv",
     "Simulator",
     "SimulatorError",
     "cart_pole",
@@ -45,6 +48,30 @@ class Simulator:
     def restricts_actions(self) -> bool: ...
     @property
     def state_size(self) -> int: ...
+
+class Cells:
+    def __init__(
+        self,
+        axes: collections.abc.Sequence[
+            tuple[
+                collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex] | None,
+                typing.SupportsInt | typing.SupportsIndex,
+                typing.SupportsInt | typing.SupportsIndex,
+            ]
+        ],
+        is_hashed: bool,
+    ) -> None: ...
+    def key(self, observation: typing.Any) -> int: ...
+
+class LiveEnv:
+    def __init__(
+        self,
+        env: typing.Any,
+        actions: tuple[typing.SupportsInt | typing.SupportsIndex, ...],
+        cells: Cells,
+    ) -> None: ...
+    def forget(self) -> None: ...
+    def simulator(self) -> Simulator: ...
 
 def cart_pole() -> typing.Any: ...
 def env_address(capsule: typing.Any) -> int: ...

@@ -39,12 +39,24 @@ typedef struct rlfast_output {
   double features[RLFAST_MAX_FEATURES];
 } rlfast_output;
 
-/* An environment. Its state is a plain block of bytes, aligned to 8, that rlfast owns: it may copy
+/* An environment's state is a plain block of bytes, aligned to 8, that rlfast owns: it may copy
  * the block, save it, and step from the copy, so the block holds no pointer to what changes.
  *
  * `random` is 64 fresh random bits; the functions further down draw any number more from them.
  * `parameters` is the read-only block that was given to CompiledEnv.
  */
+
+/* Begins an episode in a zeroed state, and returns RLFAST_OK. */
+typedef int (*rlfast_reset)(void* state, uint64_t random, rlfast_output* out,
+                            const void* parameters);
+
+/* Takes a legal action, and returns RLFAST_OK, RLFAST_TERMINATED or RLFAST_TRUNCATED. */
+typedef int (*rlfast_step)(void* state, int64_t action, uint64_t random, rlfast_output* out,
+                           const void* parameters);
+
+/* Sets allowed[action], which starts at 0, to 1 for at least one action, and returns RLFAST_OK. */
+typedef int (*rlfast_legal)(const void* state, uint8_t* allowed, const void* parameters);
+
 typedef struct rlfast_env {
   int64_t version; /* RLFAST_ABI_VERSION */
   int64_t state_size;
@@ -52,17 +64,9 @@ typedef struct rlfast_env {
   int64_t n_actions;
   int64_t n_states;   /* if positive, every key is below it; if 0, a key is any 64 bits */
   int64_t n_features; /* if positive, observations are real vectors and n_states is 0 */
-
-  /* Begins an episode in a zeroed state, and returns RLFAST_OK. */
-  int (*reset)(void* state, uint64_t random, rlfast_output* out, const void* parameters);
-
-  /* Takes a legal action, and returns RLFAST_OK, RLFAST_TERMINATED or RLFAST_TRUNCATED. */
-  int (*step)(void* state, int64_t action, uint64_t random, rlfast_output* out,
-              const void* parameters);
-
-  /* NULL if every action is always legal. Otherwise it sets allowed[action], which starts at 0,
-   * to 1 for at least one action, and returns RLFAST_OK. */
-  int (*legal)(const void* state, uint8_t* allowed, const void* parameters);
+  rlfast_reset reset;
+  rlfast_step step;
+  rlfast_legal legal; /* NULL if every action is always legal */
 } rlfast_env;
 
 /* A function of a composition library. Arrays go column by column: feature j of row i is

@@ -1,5 +1,7 @@
 """The model inside a Gymnasium environment that publishes one as ``P``."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,9 @@ _TRANSPARENT_WRAPPERS = (
 _LIVE_HINT = "pass the environment itself to train to learn it live"
 
 
-def arguments_of_environment(env_or_id: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """The arguments of ``MDP.from_outcomes`` that describe an environment."""
+@contextmanager
+def opened(env_or_id: Any, **options: Any) -> Iterator[Any]:
+    """The environment itself, or one made from an id and closed afterwards."""
     gymnasium = import_extra("gymnasium", "gym")
     if isinstance(env_or_id, str):
         try:
@@ -28,14 +31,22 @@ def arguments_of_environment(env_or_id: Any, options: dict[str, Any]) -> dict[st
         except gymnasium.error.Error as error:
             raise ValueError(f"Gymnasium cannot make {env_or_id!r}: {error}") from error
         with env:
-            return arguments_of_environment(env, {})
-    if not isinstance(env_or_id, gymnasium.Env):
+            yield env
+    elif not isinstance(env_or_id, gymnasium.Env):
         raise TypeError(f"expected a Gymnasium Env or its id, not {type(env_or_id).__name__}")
-    if options:
+    elif options:
         raise TypeError(f"options ({', '.join(options)}) go with an id, not with a made Env")
+    else:
+        yield env_or_id
 
-    time_limit = _time_limit(gymnasium, env_or_id)
-    env = env_or_id.unwrapped
+
+def arguments_of_environment(env_or_id: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of ``MDP.from_outcomes`` that describe an environment."""
+    with opened(env_or_id, **options) as env:
+        return _arguments(env.unwrapped, _time_limit(import_extra("gymnasium", "gym"), env))
+
+
+def _arguments(env: Any, time_limit: int | None) -> dict[str, Any]:
     if not hasattr(env, "P"):
         raise ValueError(f"{type(env).__name__} has no transition table P; {_LIVE_HINT}")
     if getattr(env, "fickle_passenger", False):
