@@ -52,6 +52,7 @@ class MDP(Saveable):
         start: The probability that an episode begins in each state.
         time_limit: The number of steps after which learning truncates an episode, or None.
         grid: The rows of the map, if the states are its ``(row, column)`` cells.
+        features: An (S, F) array that ``Reinforce`` sees in place of the states, or None.
     """
 
     states: Labels
@@ -60,12 +61,15 @@ class MDP(Saveable):
     start: Floats
     time_limit: int | None = None
     grid: tuple[str, ...] | None = None
+    features: Floats | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.dynamics, Dynamics):
             raise TypeError("make a model with MDP.from_outcomes or MDP.from_arrays")
         object.__setattr__(self, "dynamics", Dynamics._make(map(frozen, self.dynamics)))
         object.__setattr__(self, "start", frozen(self.start))
+        if self.features is not None:
+            object.__setattr__(self, "features", _features(self.features, self.states))
         if self.time_limit is not None:
             object.__setattr__(
                 self, "time_limit", _checks.integer("time_limit", self.time_limit, 1)
@@ -168,6 +172,15 @@ class MDP(Saveable):
         """The same model with another time limit, or none."""
         return replace(self, time_limit=time_limit)
 
+    def with_features(self, features: Any) -> "MDP":
+        """The same model, with numbers that ``Reinforce`` sees in place of each state.
+
+        They are an (S, F) array, a function from a state's label to F numbers, or None.
+        """
+        if callable(features):
+            features = list(map(features, self.states))
+        return replace(self, features=features)
+
     @property
     def n_states(self) -> int:
         """The number of states, terminal ones included."""
@@ -246,11 +259,13 @@ class MDP(Saveable):
         dynamics = saved_dynamics(states, actions, record["dynamics"])
         start = saved_array("start", record["start"], np.float64, (len(states),))
         _start(start, states, np.diff(dynamics.first_pair) == 0)  # scaling it again moves bits
-        return cls(states, actions, dynamics, start, record["time_limit"], grid)
+        return cls(
+            states, actions, dynamics, start, record["time_limit"], grid, record.get("features")
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = self.states, self.actions, self.dynamics, self.start, self.time_limit, self.grid
-        return MDP, fields
+        return MDP, (*fields, self.features)
 
     def __repr__(self) -> str:
         limit = "" if self.time_limit is None else f", time limit {self.time_limit:,}"
@@ -258,6 +273,17 @@ class MDP(Saveable):
             f"<MDP: {self.n_states:,} states, {self.n_actions:,} actions, "
             f"{self.n_outcomes:,} outcomes{limit}>"
         )
+
+
+def _features(features: Any, states: Labels) -> Floats:
+    table = np.array(_checks.floats("features", features), order="C")
+    if table.ndim not in (1, 2) or len(table) != len(states) or not table.size:
+        raise ValueError(
+            f"features has shape {table.shape}; it needs a row for each of {len(states):,} states"
+        )
+    for state in np.argwhere(~np.isfinite(table))[:1, 0]:
+        raise ValueError(f"the features of state {states[state]!r} are not all finite")
+    return frozen(table.reshape(len(states), -1))
 
 
 def _start(start: Any, states: Labels, is_terminal: Flags) -> Floats:
