@@ -44,6 +44,7 @@ __all__ = [
 # Loaded on first use, to keep `import rlfast` quick.
 _LAZY_MODULES = {
     "games",
+    "neural",
     "reference",
 }
 

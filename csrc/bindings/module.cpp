@@ -3,6 +3,7 @@
 
 namespace rlfast::bindings {
 
+void bind_batch(py::module_ module);
 void bind_model(py::module_ module);
 void bind_search(py::module_ module);
 void bind_simulator(py::module_ module);
@@ -25,4 +26,5 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module.def_submodule("model"));
   bind_search(module.def_submodule("search"));
   bind_simulator(module.def_submodule("simulator"));
+  bind_batch(module.def_submodule("batch"));
 }

@@ -1,9 +1,10 @@
 from __future__ import annotations
 
-from . import model, search, simulator
+from . import batch, model, search, simulator
 
 __all__: list[str] = [
     "active_level",
+    "batch",
     "model",
     "search",
     "set_active_level",

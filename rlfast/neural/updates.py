@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from rlfast import _checks
+from rlfast.neural.columns import Columns
 from rlfast.neural.losses import imitation_loss, log_probabilities, reinforce_loss
 
 
@@ -26,7 +27,7 @@ def sample_actions(
     generator: torch.Generator | None = None,
 ) -> Tensor:
     """Draw an action index for each observation. ``generator`` must be on the module's device."""
-    batch = _Batch(policy, observations=observations, legal=legal).rows(slice(None))
+    batch = Columns(policy, observations=observations, legal=legal).rows(slice(None))
     probabilities = log_probabilities(policy(batch["observations"]), batch.get("legal")).exp()
     cumulative = probabilities.cumsum(1)
     total = cumulative[:, -1:]
@@ -62,7 +63,7 @@ def imitation_update(
         logits = policy(rows["observations"])
         return imitation_loss(logits, rows["actions"], legal=rows.get("legal"))
 
-    batch = _Batch(policy, observations=observations, actions=actions, legal=legal)
+    batch = Columns(policy, observations=observations, actions=actions, legal=legal)
     return _descend(loss, batch, optimizer, chunk)
 
 
@@ -112,7 +113,7 @@ def reinforce_update(
 
     if critic is None and baseline is not None and np.ndim(baseline) == 0:
         baseline = np.full(len(observations), float(baseline))
-    batch = _Batch(
+    batch = Columns(
         policy,
         observations=observations,
         actions=actions,
@@ -124,51 +125,9 @@ def reinforce_update(
     return _descend(loss, batch, optimizer, chunk)
 
 
-class _Batch:
-    """Columns of equal length, which go to a module's device as they are asked for."""
-
-    def __init__(self, module: nn.Module, **columns: Any) -> None:
-        if not isinstance(module, nn.Module):
-            raise TypeError(f"policy must be a torch.nn.Module, not {type(module).__name__}")
-        self._module = module
-        self._columns = {name: _tensor(c) for name, c in columns.items() if c is not None}
-        self.size = len(self._columns["observations"])
-        for name, column in self._columns.items():
-            if column.shape[:1] != (self.size,):
-                shape = tuple(column.shape)
-                raise ValueError(f"{name} has shape {shape} for {self.size:,} observations")
-
-    def rows(self, which: slice) -> dict[str, Tensor]:
-        like = next(self._module.parameters(), torch.empty(0))
-        wide = torch.promote_types(like.dtype, torch.float32)
-        rows = {}
-        for name, column in self._columns.items():
-            if name == "observations":
-                rows[name] = self._as_input(column[which], like)
-            else:
-                rows[name] = column[which].to(
-                    like.device, wide if column.is_floating_point() else None
-                )
-        return rows
-
-    def _as_input(self, observations: Tensor, like: Tensor) -> Tensor:
-        if observations.is_floating_point():
-            return observations.to(like.device, like.dtype)
-        are_indices = observations.dtype != torch.bool and any(
-            isinstance(part, nn.Embedding | nn.EmbeddingBag) for part in self._module.modules()
-        )
-        return observations.to(like.device).to(torch.long if are_indices else like.dtype)
-
-
-def _tensor(column: Any) -> Tensor:
-    if isinstance(column, Tensor):
-        return column.detach()
-    return torch.from_numpy(np.array(column))  # a copy is writable and has no negative stride
-
-
 def _descend(
     loss: Callable[[dict[str, Tensor]], Tensor],
-    batch: _Batch,
+    batch: Columns,
     optimizer: Optimizer,
     chunk: int | None,
 ) -> float:

@@ -1,0 +1,212 @@
+// What the policies are made of.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "core/require.hpp"
+#include "learn/gradient/policy.hpp"
+#include "learn/gradient/vectors.hpp"
+
+namespace rlfast::RLFAST_LEVEL::parts {
+
+using namespace gradient;
+using namespace vectors;
+
+// A baseline moves this far towards its targets, once it has averaged the first few.
+inline constexpr double kBaselineRate = 0.1;
+
+inline double baseline_rate(double updates) { return std::max(kBaselineRate, 1 / updates); }
+
+// Rows of `width` numbers that start `stride` apart.
+struct Matrix {
+  std::int64_t width, stride;
+  Buffer<double> cells;
+
+  Matrix(std::int64_t n_rows, std::int64_t columns, std::int64_t spacing)
+      : width(columns), stride(spacing), cells(n_rows * spacing) {}
+  Matrix(std::int64_t n_rows, std::int64_t columns) : Matrix(n_rows, columns, padded(columns)) {}
+
+  double* operator[](std::int64_t row) { return cells.data() + row * stride; }
+  const double* operator[](std::int64_t row) const { return cells.data() + row * stride; }
+  [[nodiscard]] std::int64_t size() const { return std::ssize(cells); }
+  [[nodiscard]] std::int64_t rows() const { return stride == 0 ? 0 : size() / stride; }
+  void resize(std::int64_t n_rows) { cells.resize(n_rows * stride); }
+
+  [[nodiscard]] Buffer<double> packed() const {
+    Buffer<double> flat(rows() * width);
+    for (std::int64_t row = 0, n_rows = rows(); row < n_rows; ++row) {
+      std::copy_n((*this)[row], width, flat.data() + row * width);
+    }
+    return flat;
+  }
+
+  void unpack(const Buffer<double>& flat) {
+    require(std::ssize(flat) == rows() * width, "the saved policy has another shape");
+    for (std::int64_t row = 0, n_rows = rows(); row < n_rows; ++row) {
+      std::copy_n(flat.data() + row * width, width, (*this)[row]);
+    }
+  }
+};
+
+// The step sizes of some blocks of weights. It is AdaGrad on each block's norm, except that the
+// k-th gradient counts about k⁴ times: the first ones, from before the baseline is learnt, can be
+// so much larger than the rest that they would stall learning for good.
+struct Paces : Matrix {
+  explicit Paces(std::int64_t blocks) : Matrix(blocks, 2, 2) {}
+
+  [[nodiscard]] double updates(std::int64_t block) const { return (*this)[block][0]; }
+
+  // Counts an update, and returns what to multiply its gradient by.
+  [[gnu::always_inline]] double factor(std::int64_t block, double squared_norm, double alpha,
+                                       bool adaptive) {
+    const double count = ++(*this)[block][0];
+    if (!adaptive) return alpha;
+    double& squares = (*this)[block][1];
+    squares = squares * (count / (count + 4)) + squared_norm;
+    return squares > 0 ? alpha / std::sqrt(squares) : 0;
+  }
+
+  void restart() { std::ranges::fill(cells, 0); }
+};
+
+// The states whose rows have a gradient, each listed once.
+class Touched {
+ public:
+  void resize(std::int64_t n_states) {
+    visits_.resize(n_states);
+    states_.resize(n_states + 1);
+  }
+
+  void add(std::int64_t state) {
+    states_[count_] = state;
+    count_ += visits_[state]++ == 0 ? 1 : 0;
+  }
+
+  // Calls visit(state, visits) for each, and empties the list.
+  template <class Visit>
+  void drain(const Visit& visit) {
+    for (std::int64_t i = 0; i < count_; ++i) {
+      visit(states_[i], std::exchange(visits_[states_[i]], 0));
+    }
+    count_ = 0;
+  }
+
+ private:
+  Buffer<std::int32_t> visits_;
+  Buffer<std::int64_t> states_;
+  std::int64_t count_ = 0;
+};
+
+// Centres and scales features by the mean and variance of all that it has been shown.
+class Standardiser {
+ public:
+  Standardiser(std::int64_t n_features, bool is_on)
+      : is_on_(is_on && n_features > 0), moments(3, n_features), work_(4, n_features) {
+    rescale();
+  }
+
+  [[nodiscard]] bool is_blank() const { return is_on_ && moments[kCount][0] == 0; }
+
+  // Valid until the next call.
+  [[gnu::always_inline]] const double* operator()(const double* features) {
+    if (!is_on_) return features;
+    const double* mean = moments[kMean];
+    const double* scale = work_[kScale];
+    double* out = work_[kOut];
+    for (std::int64_t i = 0, size = moments.stride; i < size; i += kLanes) {
+      const Reals z = (at(features + i) - at(mean + i)) * at(scale + i);
+      xsimd::min(xsimd::max(z, Reals(-kClip)), Reals(kClip)).store_aligned(out + i);
+    }
+    return out;
+  }
+
+  void observe(const Episode& episode) {
+    if (!is_on_ || episode.length() == 0) return;
+    // Sums of deviations from a nearby centre keep their precision under any offset.
+    if (is_blank()) std::copy_n(episode.sight(0).features, moments.stride, moments[kMean]);
+    for (std::int64_t i = 0; i < moments.stride; i += kLanes) {
+      const Reals centre = at(moments[kMean] + i);
+      Reals sum(0.0);
+      Reals squares(0.0);
+      for (std::int64_t t = 0; t < episode.length(); ++t) {
+        const Reals deviation = at(episode.sight(t).features + i) - centre;
+        sum += deviation;
+        squares += deviation * deviation;
+      }
+      const Reals count = at(moments[kCount] + i) + static_cast<double>(episode.length());
+      const Reals shift = sum / count;
+      count.store_aligned(moments[kCount] + i);
+      (centre + shift).store_aligned(moments[kMean] + i);
+      (at(moments[kSquares] + i) + (squares - sum * shift)).store_aligned(moments[kSquares] + i);
+    }
+    rescale();
+  }
+
+  void rescale() {
+    for (std::int64_t i = 0; i < moments.stride; i += kLanes) {
+      const Reals squares = at(moments[kSquares] + i);
+      const Reals scale = xsimd::sqrt(at(moments[kCount] + i) / squares);
+      xsimd::select(squares > kLeastSquares, scale, Reals(0.0)).store_aligned(work_[kScale] + i);
+    }
+  }
+
+ private:
+  static constexpr std::int64_t kCount = 0, kMean = 1, kSquares = 2;
+  static constexpr std::int64_t kScale = 0, kOut = 1;
+  // A feature that was nearly constant would otherwise swamp the rest when it first moves.
+  static constexpr double kClip = 10;
+  static constexpr double kLeastSquares = 1e-280;
+
+  bool is_on_;
+
+ public:
+  Matrix moments;  // rows: count, mean, sum of squared deviations
+
+ private:
+  Matrix work_;
+};
+
+// Calls visit(t, Gₜ, γᵗ) for each step, in order.
+class Returns {
+ public:
+  template <class Visit>
+  [[gnu::always_inline]] void each(const Episode& episode, double gamma, const Visit& visit) {
+    const std::int64_t length = episode.length();
+    if (std::ssize(returns_) < length) returns_.resize(2 * length);
+    double later = 0;
+    for (std::int64_t t = length - 1; t >= 0; --t) {
+      returns_[t] = later = episode[t].reward + gamma * later;
+    }
+    double discount = 1;
+    for (std::int64_t t = 0; t < length; ++t, discount *= gamma) visit(t, returns_[t], discount);
+  }
+
+ private:
+  std::vector<double> returns_;
+};
+
+// Saving and restoring, for a policy that lists its matrices through `each_matrix`.
+template <class Self>
+Memory memory_of(const Self& policy) {
+  Memory memory;
+  Self::each_matrix(
+      policy, [&](const char* name, const Matrix& matrix) { memory[name] = matrix.packed(); });
+  return memory;
+}
+
+inline const Buffer<double>& entry(const Memory& memory, const char* name) {
+  const auto found = memory.find(name);
+  require(found != memory.end(), "the saved policy lacks a part");
+  return found->second;
+}
+
+template <class Self>
+void restore_into(Self& policy, const Memory& memory) {
+  Self::each_matrix(policy,
+                    [&](const char* name, Matrix& matrix) { matrix.unpack(entry(memory, name)); });
+}
+
+}  // namespace rlfast::RLFAST_LEVEL::parts

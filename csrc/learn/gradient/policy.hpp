@@ -1,0 +1,72 @@
+// Softmax policies that learn by REINFORCE and by imitation.
+//
+//   REINFORCE  g = Σₜ γᵗ (Gₜ - bₜ) ∇ log π(aₜ|sₜ)
+//   imitation  g = Σₜ ∇ log π(aₜ|sₜ)
+//
+// The weights then move by αg. With adaptive steps, each layer or table row divides that by the
+// root of its own weighted sum of past |g|², so that one α suits rewards of any size.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/buffer.hpp"
+#include "core/level.hpp"
+#include "core/random.hpp"
+#include "learn/gradient/episode.hpp"
+
+namespace rlfast::gradient {
+
+// Discrete observations and no hidden layer make a table; features and none, a linear policy.
+struct Design {
+  std::int64_t n_actions = 0;
+  std::int64_t n_features = 0;  // 0 if observations are discrete
+  std::int64_t hidden = 0;
+  double gamma = 1;
+  bool adaptive = true;
+  bool baseline = true;
+  bool standardise = true;
+};
+
+// All that a policy has learnt, as flat arrays without padding. The names are written into files.
+using Memory = std::map<std::string, Buffer<double>>;
+
+class Policy {
+ public:
+  Policy() = default;
+  Policy(const Policy&) = delete;
+  Policy& operator=(const Policy&) = delete;
+  virtual ~Policy() = default;
+
+  // Makes room for discrete observations below `count`. It never shrinks.
+  virtual void reserve_states(std::int64_t count) = 0;
+
+  // The following take the sights of an Episode.
+
+  // Draws a position among the legal actions.
+  virtual std::int32_t choose(const Sight& sight, double uniform) = 0;
+  // One for each legal action, valid until the next call.
+  virtual std::span<const double> probabilities(const Sight& sight) = 0;
+  // The baseline at the start of an episode.
+  virtual double value(const Sight& sight) = 0;
+
+  virtual void reinforce(const Episode& episode, double alpha) = 0;
+
+  // Imitation shows all the examples to `observe` first, and ends with `restart_steps`, since the
+  // sizes of its gradients say nothing about those of REINFORCE.
+  virtual void observe(const Episode& examples) = 0;
+  virtual void imitate(const Episode& examples, double alpha) = 0;
+  virtual void restart_steps() = 0;
+
+  [[nodiscard]] virtual Memory save() const = 0;
+  virtual void restore(const Memory& memory) = 0;
+};
+
+// A uniform policy. `seed` sets the hidden layer's first weights.
+template <Level>
+std::unique_ptr<Policy> make_policy(const Design& design, std::uint64_t seed);
+
+}  // namespace rlfast::gradient

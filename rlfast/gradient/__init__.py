@@ -1,0 +1,1 @@
+"""Policy gradients: REINFORCE and imitation with softmax policies."""
