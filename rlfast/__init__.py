@@ -12,6 +12,17 @@ from rlfast._archive import load
 from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.mdp import MDP
+from rlfast.planning import (
+    ConvergenceError,
+    Evaluation,
+    Solution,
+    UnboundedError,
+    bellman,
+    evaluate,
+    iterate,
+    simulate,
+    solve,
+)
 from rlfast.search import SearchOptions, SearchResult, TreeSearch, mcts
 from rlfast.simulators import (
     CompiledEnv,
@@ -25,19 +36,28 @@ from rlfast.simulators import (
 __all__ = [
     "MDP",
     "CompiledEnv",
+    "ConvergenceError",
+    "Evaluation",
     "Interrupted",
     "SearchOptions",
     "SearchResult",
     "SimulatorError",
+    "Solution",
     "TreeSearch",
+    "UnboundedError",
     "__version__",
+    "bellman",
     "check_env",
     "discretise",
     "envs",
+    "evaluate",
     "get_include",
+    "iterate",
     "load",
     "mcts",
     "simd_level",
+    "simulate",
+    "solve",
     "to_gymnasium",
 ]
 

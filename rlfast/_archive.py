@@ -10,9 +10,11 @@ from rlfast._types import PathLike
 
 # All that a file can make. The keys are written into files, so they never change.
 KINDS = {
+    "Evaluation": "rlfast.planning.results:Evaluation",
     "Labels": "rlfast.mdp.labels:Labels",
     "MDP": "rlfast.mdp.model:MDP",
     "SearchResult": "rlfast.search.result:SearchResult",
+    "Solution": "rlfast.planning.results:Solution",
 }
 
 _KIND_OF = {place: kind for kind, place in KINDS.items()}

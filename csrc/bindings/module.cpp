@@ -5,6 +5,7 @@ namespace rlfast::bindings {
 
 void bind_batch(py::module_ module);
 void bind_model(py::module_ module);
+void bind_plan(py::module_ module);
 void bind_search(py::module_ module);
 void bind_simulator(py::module_ module);
 
@@ -24,6 +25,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_active_level", &set_active_level, "name"_a);
 
   bind_model(module.def_submodule("model"));
+  bind_plan(module.def_submodule("plan"));
   bind_search(module.def_submodule("search"));
   bind_simulator(module.def_submodule("simulator"));
   bind_batch(module.def_submodule("batch"));

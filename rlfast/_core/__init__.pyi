@@ -1,11 +1,12 @@
 from __future__ import annotations
 
-from . import batch, model, search, simulator
+from . import batch, model, plan, search, simulator
 
 __all__: list[str] = [
     "active_level",
     "batch",
     "model",
+    "plan",
     "search",
     "set_active_level",
     "simulator",

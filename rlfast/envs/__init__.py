@@ -2,14 +2,19 @@
 
 from rlfast.envs.control import cart_pole
 from rlfast.envs.corridor import short_corridor
+from rlfast.envs.decisions import car_rental, forest, gambler, inventory
 from rlfast.envs.grids import causeway, cliff_walking, dyna_maze, gridworld, windy_grid
 
 __all__ = [
+    "car_rental",
     "cart_pole",
     "causeway",
     "cliff_walking",
     "dyna_maze",
+    "forest",
+    "gambler",
     "gridworld",
+    "inventory",
     "short_corridor",
     "windy_grid",
 ]

@@ -1,6 +1,6 @@
 """The MDP class."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -21,6 +21,7 @@ from rlfast.mdp.dynamics import (
     frozen,
     saved_dynamics,
 )
+from rlfast.mdp.exploration import explore, start_weights
 from rlfast.mdp.labels import Labels
 from rlfast.mdp.matrices import outcomes_of_matrices
 from rlfast.mdp.toy_text import arguments_of_environment
@@ -148,6 +149,32 @@ class MDP(Saveable):
         such as one with a wrapper that changes rewards, is refused.
         """
         return cls.from_outcomes(**arguments_of_environment(env_or_id, options))
+
+    @classmethod
+    def from_function(
+        cls,
+        start: Any,
+        actions: Callable[[Any], Iterable[Label]] | Iterable[Label],
+        outcomes: Callable[[Any, Any], Iterable[Any]],
+        *,
+        max_states: int = 1_000_000,
+        time_limit: int | None = None,
+    ) -> "MDP":
+        """A model of the states that Python functions can reach from a start.
+
+        Args:
+            start: One state, a list or set of equally likely ones, or a mapping from state to
+                probability. States are any hashables.
+            actions: A function from a state to its legal actions, of which a terminal state has
+                none; or one list for all states.
+            outcomes: A function from a state and an action to ``(probability, next_state, reward)``
+                or ``(probability, next_state, reward, terminated)`` tuples. It may yield them.
+            max_states: It is an error to meet more states than this, or 100 million outcomes.
+            time_limit: As in ``from_outcomes``.
+        """
+        weights = start_weights(start)
+        parts = explore(weights, actions, outcomes, _checks.integer("max_states", max_states, 1))
+        return cls._from_indices(*parts, start=weights, time_limit=time_limit)
 
     @classmethod
     def _from_indices(

@@ -2,3 +2,12 @@
 
 Nothing here calls the compiled extension.
 """
+
+from rlfast.reference.planning import bellman, evaluate, simulate, solve
+
+__all__ = [
+    "bellman",
+    "evaluate",
+    "simulate",
+    "solve",
+]

@@ -1,0 +1,89 @@
+#include "plan/bounds.hpp"
+
+#include <mutex>
+
+#include "plan/sweep.hpp"
+
+namespace rlfast::plan {
+namespace {
+
+double reward_error(const Problem& problem, std::int64_t pair) {
+  return problem.reward_noise + problem.rounding() * std::abs(problem.reward[pair]);
+}
+
+}  // namespace
+
+Problem shaped(const Problem& problem, Values v, const Workers& workers) {
+  Table<double> advantage(problem.n_pairs());
+  double noise = 0;
+  std::mutex merging;
+  problem.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
+    double most = 0;
+    for (const auto state : Range{begin, end}) {
+      for (const auto pair : problem.pairs(state)) {
+        const auto [value, error] = drift<long double>(problem, state, pair, v.data());
+        advantage[pair] = static_cast<double>(problem.reward[pair] + value);
+        // The new reward's own relative error covers part of the old one's: a huge penalty on one
+        // pair must not blur the others.
+        const double covered = problem.rounding() * std::abs(advantage[pair]);
+        most = std::max(most, static_cast<double>(error) + reward_error(problem, pair) - covered);
+      }
+    }
+    const std::scoped_lock lock(merging);
+    noise = std::max(noise, most);
+  });
+  return problem.with_rewards(std::move(advantage), noise);
+}
+
+Bracket bracket(const Problem& problem, Values v, Values w, double capped, double slack,
+                const Workers& workers) {
+  Bracket result{.choice = Table<std::int64_t>(problem.n_states())};
+  double most_above = kInfinity;  // a pair under which w rises limits the factor from above
+  std::mutex merging;
+  problem.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
+    double below = 0;
+    double above = 0;
+    double limit = kInfinity;
+    Table<double> advantage(problem.most_pairs);
+    Table<double> loss(problem.most_pairs);  // the factor that each pair would need for `below`
+    for (const auto state : Range{begin, end}) {
+      const Range pairs = problem.pairs(state);
+      result.choice[state] = kNoPair;
+      if (pairs.size() == 0) continue;
+      std::int64_t safest = 0;
+      for (const auto i : Range{0, pairs.size()}) {
+        const std::int64_t pair = pairs.first + i;
+        const auto of_v = drift<double>(problem, state, pair, v.data());
+        const auto of_w = drift<double>(problem, state, pair, w.data());
+        const double error = of_v.error + reward_error(problem, pair);
+        const double fall = -of_w.value - of_w.error;
+        advantage[i] = problem.reward[pair] + of_v.value;
+        const bool falls = fall > 0 && std::isfinite(advantage[i]);
+        loss[i] = falls ? (error - advantage[i]) / fall : kInfinity;
+        if (loss[i] < loss[safest]) safest = i;
+        if (v[state] >= capped) continue;
+        const double gain = advantage[i] + error;
+        if (falls) {
+          above = std::max(above, gain / fall);
+        } else if (!(gain < 0)) {
+          above = kInfinity;
+        } else if (fall < 0) {
+          limit = std::min(limit, gain / fall);
+        }
+      }
+      const double enough = advantage[safest] - tie_margin(v[state], kInfinity);
+      std::int64_t chosen = 0;
+      while (chosen < safest && !(loss[chosen] <= slack && advantage[chosen] >= enough)) ++chosen;
+      result.choice[state] = pairs.first + chosen;
+      below = std::max(below, loss[safest]);
+    }
+    const std::scoped_lock lock(merging);
+    result.below = std::max(result.below, below);
+    result.above = std::max(result.above, above);
+    most_above = std::min(most_above, limit);
+  });
+  if (result.above > most_above) result.above = kInfinity;
+  return result;
+}
+
+}  // namespace rlfast::plan

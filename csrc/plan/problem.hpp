@@ -1,0 +1,111 @@
+// What the planners work on: transitions, one reward to maximise per pair, and a discount.
+//
+// A state with no pair is terminal and worth 0. The last state, the sink, is always one, and takes
+// the outcomes that end an episode. Each pair's probabilities are taken to sum to exactly 1.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/buffer.hpp"
+#include "envs/model.hpp"
+#include "plan/workers.hpp"
+
+namespace rlfast::plan {
+
+// Leaves new elements unset, so that the threads that fill a table are the first to touch it.
+template <class T>
+struct UnsetAllocator : TableAllocator<T> {
+  using TableAllocator<T>::TableAllocator;
+  void construct(T* /*place*/) {}
+};
+
+template <class T>
+using Table = std::vector<T, UnsetAllocator<T>>;
+
+using Values = std::span<const double>;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+// In a choice of one pair per state, none. In a list of pairs, one that stops and pays nothing.
+inline constexpr std::int64_t kNoPair = -1;
+
+// The indices from `first` up to `last`, for range-based loops.
+struct Range {
+  struct Cursor {
+    std::int64_t index;
+    std::int64_t operator*() const { return index; }
+    void operator++() { ++index; }
+    bool operator==(const Cursor&) const = default;
+  };
+  std::int64_t first, last;
+
+  [[nodiscard]] Cursor begin() const { return {first}; }
+  [[nodiscard]] Cursor end() const { return {last}; }
+  [[nodiscard]] std::int64_t size() const { return last - first; }
+};
+
+struct Problem {
+  std::span<const std::int64_t> first_pair;     // (states + 1)
+  std::span<const std::int64_t> first_outcome;  // (pairs + 1)
+  std::span<const std::int32_t> next;           // (outcomes)
+  Values probability;                           // (outcomes)
+  Values reward;                                // (pairs)
+  double gamma = 0;
+
+  double reward_noise = 0;  // a reward is off by at most this plus rounding() times its size
+  double least_mass = 0;    // bounds on the probability that a pair does not end the episode
+  double most_mass = 1;
+  std::int64_t narrowest = 0;  // the fewest and the most outcomes of a pair
+  std::int64_t widest = 0;
+  std::int64_t most_pairs = 0;  // of a state
+  bool is_consecutive = false;  // each pair's successors are s, s + 1, s + 2, ...
+
+  std::vector<std::shared_ptr<const void>> owned;  // the arrays that are not the model's
+
+  // The rewards are the model's times `sign`. The model must outlive the problem.
+  static Problem of_model(const Model& model, double gamma, double sign, const Workers& workers);
+  // One pair per state, which mixes the model's pairs by their weights.
+  static Problem of_policy(const Model& model, Values weights, double gamma);
+
+  // Only the chosen pair of each state.
+  [[nodiscard]] Problem follow(std::span<const std::int64_t> choice, const Workers& workers) const;
+  // State s has pairs[first[s] .. first[s + 1]), and each successor t becomes renamed[t].
+  [[nodiscard]] Problem regroup(std::span<const std::int64_t> first,
+                                std::span<const std::int64_t> pairs,
+                                std::span<const std::int32_t> renamed,
+                                const Workers& workers) const;
+  // State i is order[i].
+  [[nodiscard]] Problem reorder(std::span<const std::int32_t> order, const Workers& workers) const;
+  [[nodiscard]] Problem with_rewards(Table<double> rewards, double noise) const;
+
+  [[nodiscard]] std::int64_t n_states() const { return std::ssize(first_pair) - 1; }
+  [[nodiscard]] std::int64_t n_pairs() const { return std::ssize(reward); }
+  [[nodiscard]] std::int64_t n_outcomes() const { return std::ssize(next); }
+  [[nodiscard]] bool is_terminal(std::int64_t state) const {
+    return first_pair[state] == first_pair[state + 1];
+  }
+  [[nodiscard]] Range pairs(std::int64_t state) const {
+    return {first_pair[state], first_pair[state + 1]};
+  }
+  [[nodiscard]] Range outcomes(std::int64_t pair) const {
+    return {first_outcome[pair], first_outcome[pair + 1]};
+  }
+  // The outcomes of all of a state's pairs.
+  [[nodiscard]] Range edges(std::int64_t state) const {
+    return {first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]};
+  }
+  // The relative error of a sum over a pair's outcomes.
+  [[nodiscard]] double rounding() const { return static_cast<double>(widest + 4) * kEpsilon; }
+
+  // Calls visit(begin, end) on blocks of states.
+  void for_states(const Workers& workers,
+                  const std::function<void(std::int64_t, std::int64_t)>& visit) const {
+    workers.for_blocks(n_states(), n_outcomes() + n_states(), visit);
+  }
+};
+
+}  // namespace rlfast::plan

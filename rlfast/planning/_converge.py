@@ -1,0 +1,134 @@
+"""Running a method until its error is proved small enough."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from rlfast._progress import Progress
+from rlfast._types import Floats, Integers
+from rlfast.planning._methods import Step
+from rlfast.planning._problem import Problem, back_up
+from rlfast.planning.errors import EndlessLoop
+
+
+class Answer(NamedTuple):
+    """Values and a policy in the kernels' terms, and what is proved of them."""
+
+    v: Floats
+    choice: Integers
+    error: float
+    tie: float = 0  # how far the chosen pairs may be from the best
+    gain: float | Floats | None = None
+    loop: EndlessLoop | None = None  # what stood in the way of a proof
+    iterations: int = 0
+    method: str = ""
+
+
+class Criterion(Protocol):
+    """A kind of objective on one problem: its methods, and its proof of accuracy."""
+
+    goal: float  # the residual at which a proof is first worth trying
+    floor: float  # the residual that ties alone can leave
+
+    def steps(self, method: str, v0: Floats | None) -> Iterator[Step]: ...
+    def certify(self, step: Step) -> Answer: ...
+
+
+class Effort(NamedTuple):
+    """How a call was asked to work."""
+
+    method: str
+    tol: float
+    max_iterations: int
+    watch: Progress
+
+
+def converge(
+    criterion: Callable[[Problem, float], Criterion],
+    problem: Problem,
+    v0: Floats | None,
+    effort: Effort,
+) -> Answer:
+    """The best answer within the effort, which the caller compares with ``tol``.
+
+    Where rounding stops progress, the error is itself solved for, as a problem whose rewards are
+    the advantages. Ctrl-C is left in ``effort.watch``.
+    """
+    reward = problem.reward
+    scale = max(reward.max(initial=0), -reward.min(initial=0))
+    target = effort.tol * min(1, scale or 1)  # tiny rewards still deserve the right policy
+    with np.errstate(over="ignore", invalid="ignore"):  # overflow shows in the error bound
+        answer = _iterate(criterion(problem, target), problem, v0, target, effort, 0)
+        while not answer.error <= effort.tol and _can_refine(answer, effort):
+            last_place = sys.float_info.epsilon * np.abs(answer.v).max() * (answer.gain is None)
+            aim = max(target - last_place, target / 16)
+            shaped = problem.shaped(answer.v)
+            zeros = np.zeros(problem.n_states)
+            again = effort._replace(method=answer.method)
+            fix = _iterate(criterion(shaped, aim), shaped, zeros, aim, again, answer.iterations)
+            finer = fix._replace(v=answer.v + fix.v, error=fix.error + last_place)
+            if not finer.error < answer.error / 2:
+                return (
+                    finer
+                    if finer.error <= answer.error
+                    else answer._replace(iterations=fix.iterations)
+                )
+            answer = finer
+    return answer
+
+
+def _can_refine(answer: Answer, effort: Effort) -> bool:
+    is_stopped = effort.watch.error is not None or answer.iterations >= effort.max_iterations
+    return not is_stopped and bool(np.isfinite(answer.v).all())
+
+
+class _Stall:
+    """Tells when a method can do no better: it has overflowed, or is down to rounding."""
+
+    def __init__(self, problem: Problem, floor: float) -> None:
+        self._rounding, self._floor = problem.rounding, floor
+        self._least, self._waited = math.inf, 0
+
+    def is_reached(self, step: Step) -> bool:
+        noise = self._rounding * step.size
+        self._waited = 0 if step.residual < self._least else self._waited + 1
+        self._least = min(self._least, step.residual)
+        # Rounding errors can build up around a periodic chain, and then circle it for ever.
+        is_circling = self._waited > 50 and step.residual < 1e6 * noise
+        return is_circling or not max(noise, self._floor) < step.residual < math.inf
+
+
+def _iterate(
+    criterion: Criterion,
+    problem: Problem,
+    v0: Floats | None,
+    target: float,
+    effort: Effort,
+    done: int,
+) -> Answer:
+    threshold, step, stall = criterion.goal, None, _Stall(problem, criterion.floor)
+    try:
+        for step in criterion.steps(effort.method, v0):
+            done += 1
+            effort.watch.report(done)
+            is_last = stall.is_reached(step) or done >= effort.max_iterations
+            if is_last or step.residual <= threshold:
+                answer = criterion.certify(step)
+                if is_last or answer.error <= target:
+                    break
+                shortfall = target / answer.error if answer.error < math.inf else 0.01
+                threshold = step.residual * shortfall / 2
+        else:
+            assert step is not None
+            answer = criterion.certify(step)
+    except KeyboardInterrupt as interrupt:
+        if step is None:
+            raise
+        effort.watch.error = interrupt
+        v = step.values()
+        answer = Answer(v, back_up(problem, v, 0).choice, math.inf)
+    error = math.inf if math.isnan(answer.error) else answer.error
+    return answer._replace(error=error, iterations=done, method=step.method)

@@ -1,0 +1,254 @@
+"""The iterative methods. Each yields its iterates; others judge when they are good enough.
+
+``goal`` is the Bellman residual that is expected to be small enough.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rlfast._core.plan import GaussSeidel
+from rlfast._types import Flags, Floats, Integers
+from rlfast.planning._linear import chain_values, gain_and_bias
+from rlfast.planning._problem import NO_PAIR, Backup, Problem, back_up, is_live
+from rlfast.planning.errors import EndlessLoop
+
+# Actions tie within this share of the goal. A greedy method's residual may stop falling there.
+TIE_SHARE = 0.25
+
+
+class Step(NamedTuple):
+    """An iterate."""
+
+    method: str
+    values: Callable[[], Floats]
+    residual: float
+    size: float  # of the values, for the reach of rounding
+    work: float = 0  # the outcomes visited so far
+    backup: Backup | None = None  # of the values, where the method has it anyway
+    choice: Integers | None = None  # the policy whose values these are, if there is one
+    gains: Floats | None = None  # that policy's, under the average criterion
+
+
+def contraction(problem: Problem) -> float:
+    """The factor by which the Bellman operator is sure to shrink errors, or 1 if it is no use."""
+    factor = problem.gamma * problem.most_mass
+    return factor if factor < 1 - 1e-7 else 1
+
+
+def remaining_range(problem: Problem, backup: Backup) -> tuple[float, float]:
+    """The bounds of MacQueen and Porteus on v* − Tv, for a contraction."""
+    least, most = problem.gamma * problem.least_mass, contraction(problem)
+    near, far = least / (1 - least), most / (1 - most)
+    return min(backup.low * near, backup.low * far), max(backup.high * near, backup.high * far)
+
+
+def best_shift(lower: float, upper: float) -> tuple[float, float]:
+    """What to add to values that are off by between two bounds, and the error then left."""
+    if lower <= 0 <= upper:  # leaves exact values, and tiny ones, as they are
+        return 0, max(-lower, upper)
+    return (lower + upper) / 2, (upper - lower) / 2
+
+
+def residual_of(problem: Problem, backup: Backup) -> float:
+    """The size of Tv − v, less what a shift of all values would mend."""
+    if contraction(problem) == 1:
+        return max(-backup.low, backup.high, 0)
+    return best_shift(*remaining_range(problem, backup))[1] * (1 - contraction(problem))
+
+
+def value_iteration(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+    """v ← Tv, with every state updated from the old values."""
+    v = np.zeros(problem.n_states) if v0 is None else v0
+    while True:
+        backup = back_up(problem, v)
+        yield Step("value_iteration", v.view, residual_of(problem, backup), backup.size)
+        v = backup.v
+
+
+def modified_policy_iteration(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+    """After each backup, cheap sweeps over the greedy pairs: more of them as those settle."""
+    v = np.zeros(problem.n_states) if v0 is None else v0
+    most_sweeps = 16 + 4 * len(problem.reward) // problem.n_states
+    tie = TIE_SHARE * goal if contraction(problem) < 1 else 0
+    choice, work = np.full(problem.n_states, NO_PAIR), 0.0
+    while True:
+        backup = back_up(problem, v, tie)
+        residual = residual_of(problem, backup)
+        work += problem.n_outcomes
+        yield Step("modified_policy_iteration", v.view, residual, backup.size, work, backup)
+
+        if changed := np.count_nonzero(backup.choice != choice):
+            choice = backup.choice
+            chain = problem.follow(choice)
+        enough = max(residual * min(0.03, changed / problem.n_states), TIE_SHARE * goal)
+        v, sweeps = _sweep_chain(chain, backup.v, enough, most_sweeps)
+        work += sweeps * chain.n_outcomes
+
+
+def _sweep_chain(chain: Problem, v: Floats, enough: float, most: int) -> tuple[Floats, int]:
+    """Sweep until the residual is small enough. Returns the values and the count of sweeps."""
+    for sweep in range(1, most + 1):
+        backup = back_up(chain, v)
+        if residual_of(chain, backup) <= enough:
+            return backup.v, sweep
+        if chain.least_mass < 1 and sweep % 8 == 0:
+            v = _extrapolated(v, backup.v, back_up(chain, backup.v).v)
+        else:
+            v = backup.v
+    return v, most
+
+
+def _extrapolated(first: Floats, second: Floats, third: Floats) -> Floats:
+    """Aitken's limit of three iterates if one slow mode is all that is left, else the last."""
+    before, after = second - first, third - second
+    peak = np.abs(before).argmax()
+    ratio = after[peak] / before[peak] if before[peak] else 0
+    misfit = np.abs(after - ratio * before).max()
+    if 0 < ratio < 1 and misfit < 0.2 * (1 - ratio) * abs(after[peak]):
+        third += after * (ratio / (1 - ratio))
+    return third
+
+
+def gauss_seidel(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+    """Sweeps in place, outward from the goals and up from pessimistic values."""
+    if v0 is None:
+        worst = min(back_up(problem, np.zeros(problem.n_states)).low, 0)
+        v0 = np.where(
+            is_live(problem), worst / max(1 - problem.gamma, 0.25 / problem.n_states), 0.0
+        )
+    sweeper = GaussSeidel(problem)
+    work = 0.0
+    for boldness, patience in (0.5, 10), (0, math.inf):
+        sweeper.restart(v0, boldness)
+        least, waited = math.inf, 0
+        while waited < patience:
+            move, size = sweeper.sweep()
+            work += problem.n_outcomes
+            if boldness and not move < 1e6 * least:
+                break
+            yield Step("gauss_seidel", sweeper.values, move, size, work)
+            least, waited = (move, 0) if move < least else (least, waited + 1)
+
+
+def policy_iteration(
+    problem: Problem,
+    v0: Floats | None,
+    goal: float,
+    *,
+    choice: Integers | None = None,
+    budget: float = 0,
+) -> Iterator[Step]:
+    """Evaluate exactly, then change only the actions that are beaten by more than rounding."""
+    choice = first_policy(problem, v0) if choice is None else choice
+    v = chain_values(problem.follow(choice), v0, budget)
+    while True:
+        backup = back_up(problem, v, 0)
+        yield Step(
+            "policy_iteration", v.view, residual_of(problem, backup), backup.size, choice=choice
+        )
+
+        noise = 2 * (problem.rounding * backup.size + max(-backup.low, 0))
+        improved = np.where(backup.v - v > noise, backup.choice, choice)
+        if problem.gamma == 1:
+            improved = np.where(_endless_states(problem, improved), choice, improved)
+        if np.array_equal(improved, choice):
+            return
+        before, v = v, chain_values(problem.follow(improved), v, budget)
+        if not (v - before).sum() > 0:
+            return
+        choice = improved
+
+
+def first_policy(problem: Problem, v: Floats | None) -> Integers:
+    """Greedy in ``v``, or else heading for a goal; without a discount, one that always ends."""
+    greedy = back_up(problem, np.zeros(problem.n_states) if v is None else v, 0).choice
+    if v is None:
+        toward = problem.toward_goals()
+        return np.where(toward == NO_PAIR, greedy, toward)
+    if problem.gamma == 1 and (is_endless := never_ends(problem.follow(greedy))).any():
+        return np.where(is_endless, problem.toward_goals(), greedy)
+    return greedy
+
+
+def never_ends(chain: Problem) -> Flags:
+    """Whether each state may lead into a closed class."""
+    totals, _ = chain.with_rewards(np.ones(len(chain.reward))).endless_totals()
+    return np.isinf(totals)
+
+
+def _endless_states(problem: Problem, improved: Integers) -> Flags:
+    """Where an improved policy fails to end through rounding. A loop that gains is an error."""
+    chain = problem.follow(improved)
+    is_endless = never_ends(chain)
+    if is_endless.any():
+        totals, closed_class = chain.endless_totals()
+        for state in np.flatnonzero((signed_totals(chain, totals) > 0) & (closed_class >= 0))[:1]:
+            raise EndlessLoop(state, "is unbounded: a policy can gain there for ever")
+    return is_endless
+
+
+def signed_totals(chain: Problem, totals: Floats) -> Floats:
+    """Settle the totals that ``endless_totals`` left open, where the gain has a clear sign."""
+    if not np.isnan(totals).any():
+        return totals
+    gain, _ = gain_and_bias(chain)
+    is_clear = np.isnan(totals) & (np.abs(gain) > 1e-12 * np.abs(chain.reward).max())
+    return np.where(is_clear, np.copysign(np.inf, gain), totals)
+
+
+def automatic(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+    """Sweeps that suit the model's shape, until their pace shows that linear algebra is cheaper."""
+    if problem.n_states <= 128 and problem.n_outcomes <= 8192:
+        yield from policy_iteration(problem, v0, goal)
+        return
+    method = gauss_seidel if problem.is_goal_directed() else modified_policy_iteration
+    sweep = problem.n_outcomes
+    # Some ten rounds of policy iteration, before any arithmetic of elimination.
+    least_cost = 10 * sweep * (1 + 20 * problem.n_states / len(problem.reward))
+    pace = Pace(4 * sweep, goal)
+    for step in method(problem, v0, goal):
+        yield step
+        if (remaining := pace.remaining(step)) > least_cost:
+            v = step.values()
+            choice = first_policy(problem, v)
+            budget = min(remaining, 64 * step.work) / 4
+            is_hopeless = step.work > 128 * sweep and remaining > 2000 * sweep
+            if is_hopeless or problem.follow(choice).eliminate(budget):
+                break
+    del step  # it holds the method's copy of the problem
+    yield from policy_iteration(problem, v, goal, choice=choice, budget=2 * budget)
+
+
+class Pace:
+    """Forecasts the work that a method still needs, each time that its work has doubled."""
+
+    def __init__(self, first_look: float, goal: float) -> None:
+        self._goal = goal
+        self._next_look = first_look
+        self._last: tuple[float, float] | None = None
+
+    def remaining(self, step: Step) -> float:
+        """The forecast, or 0 between looks."""
+        if step.work < self._next_look:
+            return 0
+        last, self._last = self._last, (step.work, step.residual)
+        self._next_look = 2 * step.work
+        if last is None or step.residual <= 0:
+            return 0
+        if step.residual >= last[1]:
+            return math.inf
+        rate = math.log(last[1] / step.residual) / (step.work - last[0])
+        # The goal is a guess where there is no discount, so some way is always left to go.
+        return math.log(max(step.residual / self._goal, 100)) / rate
+
+
+METHODS = {
+    "auto": automatic,
+    "value_iteration": value_iteration,
+    "gauss_seidel": gauss_seidel,
+    "policy_iteration": policy_iteration,
+    "modified_policy_iteration": modified_policy_iteration,
+}

@@ -1,0 +1,91 @@
+"""The kernels' form of a planning problem, and small questions about it.
+
+A problem has one state more than its model, a terminal sink, and always maximises. A *choice* is
+the index of one pair for each state, or ``NO_PAIR``; a *chain* is a problem with one pair a state.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlfast import _checks
+from rlfast._core.plan import Problem as Problem
+from rlfast._models import kernel_model
+from rlfast._types import Flags, Floats, Integers
+from rlfast.mdp import MDP
+from rlfast.mdp.policies import pair_probabilities
+
+NO_PAIR = -1
+
+
+class Backup(NamedTuple):
+    """Tv, its greedy choice if one was asked for, the range of Tv − v, and the size of both."""
+
+    v: Floats
+    choice: Integers
+    low: float
+    high: float
+    size: float
+
+
+def back_up(problem: Problem, v: Floats, tie: float | None = None) -> Backup:
+    """Apply the Bellman operator. With ``tie``, choose each first pair that near the best."""
+    return Backup(*problem.backup(v, tie))
+
+
+def require_model(mdp: object) -> None:
+    """Refuse what is not a model."""
+    if not isinstance(mdp, MDP):
+        raise TypeError(
+            f"planning needs an MDP, not {type(mdp).__name__}; make one with "
+            "MDP.from_gymnasium, MDP.from_arrays, MDP.from_outcomes or MDP.from_function"
+        )
+
+
+def chain_of(mdp: MDP, policy: Any, gamma: float, threads: int) -> Problem:
+    """The chain of a policy in any of the forms that users give."""
+    model = kernel_model(mdp)
+    if isinstance(policy, np.ndarray) and policy.dtype.kind == "i" and policy.ndim == 1:
+        try:
+            return Problem.of_actions(model, policy, gamma, threads)
+        except ValueError:
+            pass  # the general path says what is wrong
+    return Problem.of_weights(model, pair_probabilities(mdp, policy), gamma, threads)
+
+
+def given_values(mdp: MDP, name: str, values: Any) -> Floats:
+    """A user's number or value per state, with 0 for the terminal states and the sink."""
+    given = _checks.floats(name, values)
+    if given.shape not in ((), (mdp.n_states,)):
+        raise ValueError(f"{name} has shape {given.shape}, but there are {mdp.n_states:,} states")
+    v = np.append(np.where(mdp.terminal, 0.0, given), 0.0)
+    for state in np.flatnonzero(~np.isfinite(v))[:1]:
+        raise ValueError(f"{name} is {v[state]} in state {mdp.states[state]!r}; it must be finite")
+    return v
+
+
+def is_live(problem: Problem) -> Flags:
+    """Whether each state has a pair."""
+    first = problem.first_pair
+    live: Flags = first[1:] > first[:-1]
+    return live
+
+
+def pair_states(problem: Problem) -> Integers:
+    """The state of each pair."""
+    return np.repeat(np.arange(problem.n_states), np.diff(problem.first_pair))
+
+
+def expectations(problem: Problem, v: Floats) -> Floats:
+    """γ Σ p v(s′) for each pair."""
+    return problem.with_rewards(np.zeros(len(problem.reward))).pair_values(v)
+
+
+def ending_chances(problem: Problem) -> Floats:
+    """γ times the probability that each pair ends the episode."""
+    return expectations(problem, np.where(is_live(problem), 0.0, 1.0))
+
+
+def without(chain: Problem, states: Flags) -> Problem:
+    """The chain in which these states are terminal too."""
+    return chain.follow(np.where(states | ~is_live(chain), NO_PAIR, chain.first_pair[:-1]))
