@@ -26,7 +26,7 @@ PYBIND11_MODULE(_core, module) {
 
   bind_model(module.def_submodule("model"));
   bind_plan(module.def_submodule("plan"));
-  bind_search(module.def_submodule("search"));
   bind_simulator(module.def_submodule("simulator"));
   bind_batch(module.def_submodule("batch"));
+  bind_search(module.def_submodule("search"));
 }

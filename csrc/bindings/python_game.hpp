@@ -8,17 +8,24 @@ namespace rlfast::bindings {
 
 class PythonPosition final : public ForeignGame::Position {
  public:
-  // What the positions of one search share. The callables are rlfast.search._python_games'.
-  struct Protocol {
-    Rules rules;
-    py::object score;        // (game) -> the result for player 0
-    py::object play_chance;  // (game, uniform) -> the chance move played, or None
+  static constexpr int kMaxLength = 100'000;
 
-    static py::object interned(const char* name) {
-      return py::reinterpret_steal<py::object>(PyUnicode_InternFromString(name));
-    }
-    py::object copy = interned("copy"), play = interned("play"), to_play = interned("to_play"),
-               is_over = interned("is_over"), legal_moves = interned("legal_moves");
+  // The members of an rlfast.games.rules.PythonRules, which a search's positions share.
+  struct Protocol {
+    explicit Protocol(const py::object& source)
+        : rules{.n_moves = source.attr("n_moves").cast<Move>(),
+                .win = source.attr("win").cast<double>(),
+                .has_chance = py::bool_(source.attr("has_chance"))},
+          copy(source.attr("copy")),
+          to_play(source.attr("to_play")),
+          is_over(source.attr("is_over")),
+          legal_moves(source.attr("legal_moves")),
+          score(source.attr("score")),
+          play_chance(source.attr("play_chance")),
+          play_method(source.attr("play_method")) {}
+
+    Rules rules;
+    py::object copy, to_play, is_over, legal_moves, score, play_chance, play_method;
   };
 
   PythonPosition(py::object game, std::shared_ptr<const Protocol> protocol)
@@ -35,7 +42,7 @@ class PythonPosition final : public ForeignGame::Position {
   }
 
   [[nodiscard]] int to_play() const override {
-    return index(game_.attr(protocol_->to_play), 2, "to_play");
+    return index(call(protocol_->to_play), 2, "to_play");
   }
 
   void legal_moves(std::vector<Move>& moves) const override {
@@ -46,19 +53,18 @@ class PythonPosition final : public ForeignGame::Position {
   }
 
   double play(Move move, Random& random) override {
-    call(protocol_->play, py::int_(move).ptr());
+    owned(
+        PyObject_CallMethodOneArg(game_.ptr(), protocol_->play_method.ptr(), py::int_(move).ptr()));
     record(move);
     while (protocol_->rules.has_chance && !is_over_) {
       const py::object outcome = protocol_->play_chance(game_, random.uniform());
       if (outcome.is_none()) break;
       record(py::hash(outcome));
     }
-    return is_over_ ? protocol_->score(game_).cast<double>() : 0;
+    return is_over_ ? call(protocol_->score).cast<double>() : 0;
   }
 
  private:
-  static constexpr int kMaxLength = 100'000;
-
   static int index(py::handle value, Move limit, const char* name) {
     const Py_ssize_t number =
         PyIndex_Check(value.ptr()) ? PyNumber_AsSsize_t(value.ptr(), nullptr) : -1;
@@ -68,13 +74,16 @@ class PythonPosition final : public ForeignGame::Position {
         py::str("{} must be an integer from 0 to {:,}, not {!r}").format(name, limit - 1, value));
   }
 
-  py::object call(const py::object& method, PyObject* argument = nullptr) const {
-    PyObject* result = PyObject_CallMethodObjArgs(game_.ptr(), method.ptr(), argument, nullptr);
+  static py::object owned(PyObject* result) {
     if (result == nullptr) throw py::error_already_set();
     return py::reinterpret_steal<py::object>(result);
   }
 
-  [[nodiscard]] bool read_is_over() const { return py::bool_(game_.attr(protocol_->is_over)); }
+  [[nodiscard]] py::object call(const py::object& function) const {
+    return owned(PyObject_CallOneArg(function.ptr(), game_.ptr()));
+  }
+
+  [[nodiscard]] bool read_is_over() const { return py::bool_(call(protocol_->is_over)); }
 
   void record(std::uint64_t event) {
     if (++length_ > kMaxLength) throw py::value_error("the game did not end within 100,000 moves");

@@ -4,6 +4,7 @@
 
 #include "bindings/python_game.hpp"
 #include "envs/connect_four.hpp"
+#include "envs/episodes.hpp"
 #include "envs/tic_tac_toe.hpp"
 
 namespace rlfast::bindings {
@@ -61,21 +62,36 @@ void bind_board(py::module_& module, const char* name) {
       });
 }
 
-std::unique_ptr<Searcher> python_searcher(py::object game, Move n_moves, double win,
-                                          py::object score, py::object play_chance,
-                                          Settings settings, const py::object& evaluator) {
-  const Rules rules{.n_moves = n_moves, .win = win, .has_chance = !play_chance.is_none()};
-  auto protocol = std::make_shared<const PythonPosition::Protocol>(
-      PythonPosition::Protocol{rules, std::move(score), std::move(play_chance)});
-  const ForeignGame root(rules, std::make_unique<PythonPosition>(std::move(game), protocol));
-  const auto copy_of = [](const ForeignGame& leaf) {
-    return static_cast<const PythonPosition&>(leaf.position()).game().attr("copy")();
+std::unique_ptr<Searcher> python_searcher(const py::object& rules, Settings settings,
+                                          const py::object& evaluator) {
+  const auto protocol = std::make_shared<const PythonPosition::Protocol>(rules);
+  const ForeignGame root(protocol->rules,
+                         std::make_unique<PythonPosition>(rules.attr("root"), protocol));
+  const auto shown = [show = py::object(rules.attr("show"))](const ForeignGame& leaf) {
+    return show(static_cast<const PythonPosition&>(leaf.position()).game());
   };
   settings.threads = 1;
   auto searcher =
-      search::make_searcher(root, settings, list_evaluator<ForeignGame>(evaluator, copy_of));
+      search::make_searcher(root, settings, list_evaluator<ForeignGame>(evaluator, shown));
   searcher->is_foreign = true;
   return searcher;
+}
+
+std::unique_ptr<Searcher> model_searcher(const Model& sampler, std::int32_t state, double gamma,
+                                         std::int32_t horizon, const Settings& settings,
+                                         const py::object& evaluator) {
+  const auto index = [](const ModelEpisode& leaf) { return leaf.state(); };
+  return search::make_searcher(ModelEpisode(sampler, state, gamma, horizon), settings,
+                               list_evaluator<ModelEpisode>(evaluator, index));
+}
+
+std::unique_ptr<Searcher> simulator_searcher(const Simulator& simulator, const py::bytes& state,
+                                             double gamma, std::int32_t horizon,
+                                             const Settings& settings,
+                                             const py::object& evaluator) {
+  const auto block = [](const SimulatorEpisode& leaf) { return py::bytes(leaf.state()); };
+  return search::make_searcher(SimulatorEpisode(simulator, state, gamma, horizon), settings,
+                               list_evaluator<SimulatorEpisode>(evaluator, block));
 }
 
 void run(Searcher& searcher, std::int64_t simulations, double seconds, py::handle progress) {
@@ -100,6 +116,7 @@ auto summary(const Searcher& searcher) {
 
 void bind_search(py::module_ module) {
   module.attr("MAX_VISITS") = search::kMaxVisits;
+  module.attr("MAX_LENGTH") = PythonPosition::kMaxLength;
   py::class_<Settings>(module, "Settings")
       .def(py::init<bool, double, double, bool, int, int, int, int, std::int64_t, std::uint64_t>(),
            "puct"_a, "c"_a, "mix"_a, "prove"_a, "expand_after"_a, "batch_size"_a, "virtual_loss"_a,
@@ -111,8 +128,11 @@ void bind_search(py::module_ module) {
 
   bind_board<TicTacToe>(module, "TicTacToe");
   bind_board<ConnectFour>(module, "ConnectFour");
-  module.def("python_searcher", &python_searcher, "game"_a, "n_moves"_a, "win"_a, "score"_a,
-             "play_chance"_a, "settings"_a, "evaluator"_a);
+  module.def("python_searcher", &python_searcher, "rules"_a, "settings"_a, "evaluator"_a);
+  module.def("model_searcher", &model_searcher, "sampler"_a, "state"_a, "gamma"_a, "horizon"_a,
+             "settings"_a, "evaluator"_a, py::keep_alive<0, 1>());
+  module.def("simulator_searcher", &simulator_searcher, "simulator"_a, "state"_a, "gamma"_a,
+             "horizon"_a, "settings"_a, "evaluator"_a);
 }
 
 }  // namespace rlfast::bindings

@@ -25,11 +25,14 @@ struct Rules {
   // Whether a move can have several outcomes. Positions are then told apart by `key()`, and
   // nothing is proven.
   bool has_chance = false;
+  // With chance: whether this is a decision process, in which many paths meet in one position.
+  bool is_markov = false;
 };
 
 // A position of a game that ends, for one player or for two whose rewards cancel. Turns need not
 // alternate. Rewards are player 0's. A game may also have:
 //
+//   double play_any(Random&)                Plays a uniformly random move, faster than by a list.
 //   double rollout(Random&)                 Plays to the end, and returns the discounted rewards.
 //                                           The position is not used again. The default is uniform.
 //   void priors(span<const Move>, span<float>) const

@@ -45,13 +45,9 @@ class TicTacToe {
     return is_won() ? -sign_of(to_play()) : 0;
   }
 
-  double rollout(Random& random) {
-    while (true) {
-      const std::uint64_t rank = random.below(kCells - n_played_);
-      const double reward =
-          play(static_cast<Move>(kEmptyCells[occupied_] >> 4 * rank & 15), random);
-      if (is_over()) return reward;
-    }
+  double play_any(Random& random) {
+    const std::uint64_t rank = random.below(kCells - n_played_);
+    return play(static_cast<Move>(kEmptyCells[occupied_] >> 4 * rank & 15), random);
   }
 
  private:

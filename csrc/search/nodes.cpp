@@ -1,6 +1,7 @@
 #include "search/nodes.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <functional>
 #include <queue>
@@ -10,19 +11,25 @@
 
 namespace rlfast::search {
 
+const std::array<double, 2048> kLogs = []() noexcept {
+  std::array<double, 2048> logs{};
+  for (std::size_t n = 1; n < logs.size(); ++n) logs[n] = std::log(n);
+  return logs;
+}();
+
 NodePool::NodePool(std::int64_t max_bytes)
     : limit_(std::min<std::size_t>(max_bytes / sizeof(Node), std::numeric_limits<NodeId>::max())) {}
 
 void NodePool::reserve(std::int64_t n_nodes, Move max_edges) {
-  const std::size_t needed = std::min(limit_, used_ + n_nodes * Node::extent(max_edges));
-  if (needed <= capacity_) return;
-  // Pages cost nothing until they are touched, so a pool that is used again moves only once.
-  const std::size_t capacity = block_ ? limit_ : needed;
-  std::shared_ptr<Node> block(TableAllocator<Node>().allocate(capacity), [capacity](Node* memory) {
+  // Pages cost nothing until they are touched, so a pool that is used again takes its whole limit.
+  const std::size_t capacity =
+      memory_ ? limit_ : std::min(limit_, used_ + n_nodes * Node::extent(max_edges));
+  if (capacity <= capacity_) return;
+  std::shared_ptr<Node> larger(TableAllocator<Node>().allocate(capacity), [capacity](Node* memory) {
     TableAllocator<Node>().deallocate(memory, capacity);
   });
-  if (block_) std::memcpy(block.get(), block_.get(), bytes());
-  block_ = std::move(block);
+  if (memory_) std::memcpy(larger.get(), memory_.get(), bytes());
+  memory_ = std::move(larger);
   capacity_ = capacity;
 }
 
@@ -39,7 +46,8 @@ NodeId NodePool::keep_subtree(NodeId root) {
     *link = allocate(n_edges);
     Node& node = (*this)[*link];
     std::memmove(&node, &(*this)[source], Node::extent(n_edges) * sizeof(Node));
-    for (Edge& edge : node.edges()) {
+    for (int i = 0; i < n_edges; ++i) {
+      Edge& edge = node.edge(i);
       if (edge.child != kNoNode) waiting.emplace(edge.child, &edge.child);
     }
   }

@@ -25,9 +25,13 @@ double rollout(G& game, Random& random, std::vector<Move>& moves) {
     const double discount = game.rules().discount;
     double total = 0;
     for (double weight = 1; !game.is_over(); weight *= discount) {
-      moves.clear();
-      game.legal_moves(moves);
-      total += weight * game.play(moves[random.below(moves.size())], random);
+      if constexpr (requires { game.play_any(random); }) {
+        total += weight * game.play_any(random);
+      } else {
+        moves.clear();
+        game.legal_moves(moves);
+        total += weight * game.play(moves[random.below(moves.size())], random);
+      }
     }
     return total;
   }
@@ -67,7 +71,7 @@ class alignas(64) Grower {
       evaluate();
       tree.root = expand_evaluated(0);
     } else {
-      tree.root = expand(root_);
+      tree.root = expand(game_ = root_);
     }
     require(tree.root != kNoNode, "memory is too small to hold the moves of one position");
   }
@@ -95,14 +99,13 @@ class alignas(64) Grower {
     double rollout = 0;
   };
 
-  // Plays from the root to a leaf, and says whether that is the end or a proven edge.
+  // Plays from the root to a leaf, and says whether the game has ended there.
   bool descend(G& game, Path& path) {
     path.clear();
     for (NodeId id = tree.root; id != kNoNode;) {
       search::Node& node = tree[id];
       Tree::Step& step = path.emplace_back(&node, tree.select(node), 0);
       search::Edge& edge = step.edge();
-      if (edge.is_proven) return true;
       step.reward = game.play(edge.move, random_);
       if (game.is_over()) return true;
       if (!rules_.has_chance) {
@@ -239,6 +242,7 @@ class Search final : public search::Searcher {
     require(settings.threads > 0 && settings.batch_size > 0 && settings.virtual_loss > 0 &&
                 settings.expand_after > 0 && settings.memory > 0,
             "the search's settings must be positive");
+    require(root.rules().n_moves <= search::Edge::kMaxMoves, "the game has too many moves");
     const int n_trees = evaluator_ ? 1 : settings.threads;
     growers_.reserve(n_trees);
     for (int i = 0; i < n_trees; ++i)

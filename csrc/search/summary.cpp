@@ -21,10 +21,10 @@ void pool(RootMove& move, const Edge& edge, double mean) {
 Summary summarise(std::span<Node* const> roots, double win) {
   std::map<Move, RootMove> moves;
   for (Node* root : roots) {
-    const double* mean = root->means();
-    for (const Edge& edge : root->edges()) {
+    for (int i = 0; i < root->n_edges; ++i) {
+      const Edge& edge = root->edge(i);
       const RootMove unvisited{edge.move, 0, -kInfinity, false};
-      pool(moves.try_emplace(unvisited.move, unvisited).first->second, edge, *mean++);
+      pool(moves.try_emplace(unvisited.move, unvisited).first->second, edge, root->mean(i));
     }
   }
 

@@ -2,7 +2,12 @@
 //
 // UCT picks the edge with the greatest  Q + c·scale·√(ln ΣN / N), untried edges first, and PUCT
 // the one with the greatest  Q + c·scale·P·√ΣN / (1 + N). The scale is the reward for a win, or
-// else the range of the returns so far. A proven edge scores its exact value.
+// else the range of the returns so far. A proven edge has nothing left to teach and is not picked;
+// its node hands up the exact value whenever that is above the mean of the edge that was.
+//
+// In a decision process, the mean return of an exploring policy nears the optimum very slowly. So
+// there a node hands up its greatest Q; an edge that receives such estimates forgets the early ones
+// faster than a mean would; and UCT has ⁴√ΣN / 2 for √ln ΣN, so that rare rewards are still found.
 #pragma once
 
 #include <algorithm>
@@ -10,9 +15,9 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/simd.hpp"
 #include "search/nodes.hpp"
 #include "search/searcher.hpp"
+#include "search/select.hpp"
 
 namespace rlfast::RLFAST_LEVEL {
 
@@ -29,8 +34,8 @@ class Tree {
     int index;
     double reward;
 
-    [[nodiscard]] Edge& edge() const { return node->edges()[index]; }
-    [[nodiscard]] double& mean() const { return node->means()[index]; }
+    [[nodiscard]] Edge& edge() const { return node->edge(index); }
+    [[nodiscard]] double& mean() const { return node->mean(index); }
   };
 
   Tree(const Rules& rules, const search::Settings& settings, std::int64_t memory)
@@ -54,9 +59,12 @@ class Tree {
 
   void advance(Move move) {
     if (root == search::kNoNode) return;
-    const auto edges = pool_[root].edges();
-    const auto edge = std::ranges::find_if(edges, [&](const Edge& e) { return e.move == move; });
-    root = pool_.keep_subtree(edge == edges.end() ? search::kNoNode : edge->child);
+    Node& node = pool_[root];
+    NodeId kept = search::kNoNode;
+    for (int i = 0; i < node.n_edges; ++i) {
+      if (node.edge(i).move == move) kept = node.edge(i).child;
+    }
+    root = pool_.keep_subtree(kept);
   }
 
   // Under chance a position is found by its key, not from its parent's edge. The visits are those
@@ -71,51 +79,30 @@ class Tree {
     return found == by_key_.end() ? nullptr : &found->second;
   }
 
-  // The index of the first edge with the greatest score.
-  int select(Node& node) const {
-    using Doubles = Vector<double>;
-    const Doubles weight(node.weight * exploration_);
-    const auto scores = [&](std::size_t first) {
-      return Doubles::load_unaligned(node.means() + first) +
-             weight * Doubles::load_unaligned(node.bonuses() + first);
-    };
-    const std::size_t n_edges = node.n_edges;
-    Doubles greatest = scores(0);
-    for (std::size_t i = Doubles::size; i < n_edges; i += Doubles::size) {
-      greatest = xsimd::max(greatest, scores(i));
-    }
-    greatest = Doubles(xsimd::reduce_max(greatest));
-    // One mask for many vectors, since a branch on each would be mispredicted.
-    for (std::size_t first = 0; first < n_edges; first += 64) {
-      std::uint64_t ties = 0;
-      for (std::size_t i = first; i < std::min(n_edges, first + 64); i += Doubles::size) {
-        ties |= (scores(i) == greatest).mask() << (i - first);
-      }
-      if (ties != 0) return static_cast<int>(std::min(first + std::countr_zero(ties), n_edges - 1));
-    }
-    return 0;  // the returns overflowed
+  [[gnu::always_inline]] int select(Node& node) const {
+    return best_edge(node, node.weight * exploration_, node.untried);
   }
 
   // A node with the moves in random order, which breaks ties fairly, or kNoNode if memory is full.
-  // PUCT scales the weights to priors, and expects `value` of an untried move.
+  // PUCT scales the weights to priors, and `value` is its first estimate of the node.
   NodeId expand(int player, std::span<const Move> moves, std::span<const float> weights,
                 double value, Random& random) {
     const NodeId id = pool_.allocate(moves.size());
     if (id == search::kNoNode) return id;
     const auto n = static_cast<std::int32_t>(moves.size());
-    Node& node = pool_[id] = {1, -kInfinity, 0, n, n, sign_of(player)};
+    Node& node =
+        pool_[id] = {settings_.puct ? value : kInfinity, -kInfinity, 1, 0, n, n, sign_of(player)};
     double total = 0;
     for (const float weight : weights) total += weight;
 
-    const auto edges = node.edges();
     for (int i = 0; i < n; ++i) {
       const auto prior = static_cast<float>(total > 0 ? weights[i] / total : 1.0 / n);
-      edges[i] = {0, search::kNoNode, moves[i], false, prior};
-      std::swap(edges[i], edges[random.below(i + 1)]);
+      node.edge(i) = {0, search::kNoNode, moves[i], false, false, prior};
+      std::swap(node.edge(i), node.edge(random.below(i + 1)));
     }
     for (int i = 0; i < static_cast<int>(Node::padded(n)); ++i) {
-      node.means()[i] = i >= n ? -kInfinity : settings_.puct ? value : kInfinity;
-      node.bonuses()[i] = i < n && settings_.puct ? edges[i].prior : 0;
+      node.mean(i) = i < n ? Node::kUntried : -kInfinity;
+      node.bonus(i) = i < n && settings_.puct ? node.edge(i).prior : 0;
     }
     return id;
   }
@@ -126,7 +113,7 @@ class Tree {
     for (const Step& step : std::views::reverse(path)) {
       Node& node = *step.node;
       Edge& edge = step.edge();
-      const double gain =
+      double gain =
           edge.is_proven ? step.mean() : node.sign * (step.reward + rules_.discount * value);
       if (!has_known_scale()) widen_scale(gain);
       if (is_exact && !edge.is_proven) {
@@ -135,9 +122,13 @@ class Tree {
         node.best_proven = std::max(node.best_proven, gain);
         --node.n_unproven;
       }
+      if (rules_.is_markov && &step != &path.back()) edge.bootstraps = true;
       add_visits(step, 1, gain);
+      if (settings_.puct) node.untried += (gain - node.untried) / (node.visits + 1);
       is_exact = edge.is_proven && is_proven(node);
-      value = node.sign * (is_exact ? node.best_proven : gain);
+      if (is_exact || node.best_proven > step.mean()) gain = node.best_proven;
+      if (rules_.is_markov) gain = node.mean(best_edge(node, 0, -kInfinity));
+      value = node.sign * gain;
     }
   }
 
@@ -162,6 +153,9 @@ class Tree {
   // The most that the hash table holds for a key, which is while it doubles.
   static constexpr std::int64_t kBytesPerKey = 64;
 
+  // An edge that bootstraps takes steps of kHaste / (N + kHaste - 1).
+  static constexpr double kHaste = 6;
+
   [[nodiscard]] bool has_known_scale() const { return rules_.win < kInfinity; }
 
   void widen_scale(double gain) {
@@ -176,7 +170,12 @@ class Tree {
     const Edge& edge = step.edge();
     if (edge.is_proven) return;
     const double mean = edge.visits == visits ? gain : step.mean();
-    step.mean() = mean + (gain - mean) * visits / edge.visits;
+    const double haste = edge.bootstraps ? kHaste : 1;
+    step.mean() = mean + (gain - mean) * (visits * haste / (edge.visits + visits * (haste - 1)));
+  }
+
+  static double log_of(std::int32_t count) {
+    return count < std::ssize(search::kLogs) ? search::kLogs[count] : std::log(count);
   }
 
   void count(const Step& step, int visits) const {
@@ -184,10 +183,13 @@ class Tree {
     Edge& edge = step.edge();
     const double total = std::max(node.visits += visits, 1);
     const double own = edge.visits += visits;
-    node.weight = std::sqrt(settings_.puct ? total : std::log(total));
-    node.bonuses()[step.index] = edge.is_proven   ? 0
-                                 : settings_.puct ? edge.prior / (1 + own)
-                                                  : 1 / std::sqrt(std::max(own, 1.0));
+    const double square = settings_.puct     ? total
+                          : rules_.is_markov ? std::sqrt(total) / 4
+                                             : log_of(node.visits);
+    node.weight = static_cast<float>(std::sqrt(square));
+    node.bonus(step.index) = edge.is_proven   ? Node::kClosed
+                             : settings_.puct ? edge.prior / (1 + own)
+                                              : 1 / std::sqrt(std::max(own, 1.0));
   }
 
   Rules rules_;

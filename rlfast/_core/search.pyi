@@ -5,13 +5,19 @@ import typing
 import numpy
 import numpy.typing
 
+import rlfast._core.model
+import rlfast._core.simulator
+
 __all__: list[str] = [
+    "MAX_LENGTH",
     "MAX_VISITS",
     "ConnectFour",
     "Searcher",
     "Settings",
     "TicTacToe",
+    "model_searcher",
     "python_searcher",
+    "simulator_searcher",
 ]
 
 class Settings:
@@ -77,14 +83,23 @@ class ConnectFour:
     def searcher(self, arg0: Settings, arg1: typing.Any, arg2: typing.Any) -> Searcher: ...
     def to_play(self) -> int: ...
 
-def python_searcher(
-    game: typing.Any,
-    n_moves: typing.SupportsInt | typing.SupportsIndex,
-    win: typing.SupportsFloat | typing.SupportsIndex,
-    score: typing.Any,
-    play_chance: typing.Any,
+def model_searcher(
+    sampler: rlfast._core.model.Model,
+    state: typing.SupportsInt | typing.SupportsIndex,
+    gamma: typing.SupportsFloat | typing.SupportsIndex,
+    horizon: typing.SupportsInt | typing.SupportsIndex,
+    settings: Settings,
+    evaluator: typing.Any,
+) -> Searcher: ...
+def python_searcher(rules: typing.Any, settings: Settings, evaluator: typing.Any) -> Searcher: ...
+def simulator_searcher(
+    simulator: rlfast._core.simulator.Simulator,
+    state: bytes,
+    gamma: typing.SupportsFloat | typing.SupportsIndex,
+    horizon: typing.SupportsInt | typing.SupportsIndex,
     settings: Settings,
     evaluator: typing.Any,
 ) -> Searcher: ...
 
+MAX_LENGTH: int = 100000
 MAX_VISITS: int = 2000000000

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rlfast import _checks, _core
-from rlfast.search.options import Evaluator
 
 _MARKS = {0: "X", 1: "O", -1: "."}
 
@@ -59,7 +58,7 @@ class _Board:
 
     __copy__ = copy
 
-    def _searcher(self, settings: Any, evaluator: Evaluator | None) -> Any:
+    def _searcher(self, settings: Any, evaluator: Any) -> Any:
         return self._position.searcher(settings, evaluator, self._around)
 
     @classmethod

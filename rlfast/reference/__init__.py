@@ -4,10 +4,12 @@ Nothing here calls the compiled extension.
 """
 
 from rlfast.reference.planning import bellman, evaluate, simulate, solve
+from rlfast.reference.search import mcts
 
 __all__ = [
     "bellman",
     "evaluate",
+    "mcts",
     "simulate",
     "solve",
 ]

@@ -81,13 +81,13 @@ class SearchOptions:
 
 
 def checked_evaluator(
-    evaluator: Evaluator, n_moves: int
+    evaluator: Evaluator, n_moves: int, show: Callable[[Any], Any] | None = None
 ) -> Callable[[Any], tuple[NDArray[np.float32], Floats]]:
-    """``evaluator`` with its answers checked and made whole."""
+    """``evaluator`` with its answers checked and made whole. ``show`` converts its batch."""
 
     def evaluate(batch: Any) -> tuple[NDArray[np.float32], Floats]:
         size = len(batch)
-        answer = evaluator(batch)
+        answer = evaluator(show(batch) if show else batch)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise TypeError("the evaluator must return a pair: (priors, values)")
         priors, values = answer

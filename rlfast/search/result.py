@@ -1,5 +1,6 @@
 """What a tree search found at its root."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +12,6 @@ from rlfast._archive import Saveable, saved_array
 from rlfast._extras import import_extra
 from rlfast._types import Flags, Floats, Integers
 from rlfast.mdp import Labels
-from rlfast.mdp.dynamics import frozen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,12 +41,18 @@ class SearchResult(Saveable):
     seed: int
 
     def __post_init__(self) -> None:
-        self.actions.locate("action", self.action)
+        for array in self.visits, self.q, self.proven:
+            array.setflags(write=False)
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        actions = record["actions"]
+        actions.locate("action", record["action"])
         for name in "simulations", "memory", "seed":
-            _checks.integer(name, getattr(self, name), 0, 2**64 - 1)
+            _checks.integer(name, record[name], 0, 2**64 - 1)
         for name, dtype in ("visits", np.int64), ("q", np.float64), ("proven", np.bool_):
-            array = saved_array(name, getattr(self, name), dtype, (len(self.actions),))
-            object.__setattr__(self, name, frozen(array))
+            saved_array(name, record[name], dtype, (len(actions),))
+        return cls(**record)
 
     @classmethod
     def _from_moves(
@@ -54,10 +60,10 @@ class SearchResult(Saveable):
     ) -> Self:
         n = len(actions)
         visits, q, proven = np.zeros(n, np.int64), np.full(n, -np.inf), np.zeros(n, bool)
-        for move, *statistics in moves:
-            visits[move], q[move], proven[move] = statistics
-        if not np.isfinite(q[visits > 0]).all():
-            raise ValueError("the returns overflowed; scale the rewards down")
+        for move, count, value, is_proven in moves:
+            if count and not math.isfinite(value):
+                raise ValueError("the returns overflowed; scale the rewards down")
+            visits[move], q[move], proven[move] = count, value, is_proven
         return cls(actions[best], actions, visits, q, proven, *rest)
 
     @property

@@ -4,15 +4,14 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from rlfast import _checks, _core
 from rlfast._progress import Progress
-from rlfast.mdp import Labels
-from rlfast.search.options import SearchOptions, checked_evaluator
-from rlfast.search.python_games import PythonRules
+from rlfast.search.episodes import episode_of
+from rlfast.search.options import SearchOptions
 from rlfast.search.result import SearchResult
+from rlfast.search.searchers import searcher_of
 
 
 def mcts(
@@ -42,20 +41,31 @@ class TreeSearch:
 
     Args:
         problem: A position of a game, which is copied, an ``MDP`` or a ``CompiledEnv``.
+        state: Where to plan from: an MDP's label, which may be left out if it has one start, or a
+            compiled environment's state.
+        gamma: The discount, which planning needs.
+        horizon: The steps to plan for. By default it is where γᵗ falls to 1e-4 or, if γ is 1, a
+            compiled environment's time limit and otherwise 10,000.
         **options: The fields of ``SearchOptions``.
     """
 
-    def __init__(self, problem: Any, **options: Any) -> None:
+    def __init__(
+        self,
+        problem: Any,
+        *,
+        state: Any = None,
+        gamma: float | None = None,
+        horizon: int | None = None,
+        **options: Any,
+    ) -> None:
         chosen = SearchOptions(**options)
         settings = chosen.settings()
+        episode = episode_of(problem, state, gamma, horizon)
+        self._searcher, self._actions, self._evaluator = searcher_of(
+            problem, episode, settings, chosen.evaluator
+        )
         self._seed: int = settings["seed"]
         self._lock = threading.Lock()
-
-        make_searcher, self._actions = _game(problem)
-        evaluator = chosen.evaluator
-        if evaluator is not None:
-            evaluator = checked_evaluator(evaluator, len(self._actions))
-        self._searcher = make_searcher(_core.search.Settings(**settings), evaluator)
 
     def run(
         self,
@@ -94,14 +104,3 @@ class TreeSearch:
             yield
         finally:
             self._lock.release()
-
-
-def _game(game: Any) -> tuple[Any, Labels]:
-    """A function from settings and an evaluator to the kernel's searcher, and the moves."""
-    # A user's subclass may change the rules, so only rlfast's own classes take the compiled ones.
-    if hasattr(game, "_searcher") and type(game).__module__.startswith("rlfast."):
-        return game._searcher, Labels(range(game.n_moves))
-    rules = PythonRules(game)
-    chance = rules.play_chance if rules.has_chance else None
-    arguments = game.copy(), rules.n_moves, rules.win, rules.score, chance
-    return partial(_core.search.python_searcher, *arguments), Labels(range(rules.n_moves))

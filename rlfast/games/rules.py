@@ -1,6 +1,7 @@
 """How a search reads a game that is written in Python."""
 
 import math
+from operator import attrgetter, methodcaller
 from typing import Any
 
 from rlfast import _checks
@@ -13,7 +14,14 @@ _SCORE_OF_WINNER = {0: 1.0, 1: -1.0, None: 0.0}
 
 
 class PythonRules:
-    """The rules of a game that follows ``rlfast.games.Game``, checked."""
+    """The rules of a ``Game``, checked, as functions of a position. The kernel reads them."""
+
+    copy: Any = methodcaller("copy")
+    to_play: Any = attrgetter("to_play")
+    is_over: Any = attrgetter("is_over")
+    legal_moves: Any = methodcaller("legal_moves")
+    show: Any = copy  # what an evaluator is given
+    play_method = "play"
 
     def __init__(self, game: Any) -> None:
         if isinstance(game, type):
@@ -28,18 +36,16 @@ class PythonRules:
                 f"needs {', '.join(missing)}"
             )
         for name in "to_play", "is_over":
-            if callable(getattr(game, name)):
+            if callable(getattr(type(game), name, None)):
                 raise TypeError(f"a game's {name} must be an attribute or property, not a method")
-        copy = game.copy()
-        if copy is game or copy is None:
+        self.root = game.copy()
+        if self.root is game or self.root is None:
             raise ValueError("a game's copy() must return a new position")
 
         self.n_moves = _checks.integer("n_moves", game.n_moves, 1, MAX_MOVES)
-        self.has_chance = hasattr(game, "chance_outcomes")
+        self.has_chance = hasattr(game, "chance_outcomes") and getattr(game, "has_chance", True)
         win = getattr(game, "max_score", None) if self._has_score else 1
         self.win = math.inf if win is None else _checks.real("max_score", win, 0, above=True)
-        if self.has_chance and not game.is_over and game.chance_outcomes():
-            raise ValueError("chance moves next: play one of chance_outcomes() first")
 
     def score(self, game: Any) -> float:
         """What a finished game pays player 0."""
@@ -49,10 +55,18 @@ class PythonRules:
             raise ValueError(f"winner must be 0, 1 or None, not {game.winner!r}")
         return _SCORE_OF_WINNER[game.winner]
 
-    @staticmethod
-    def play_chance(game: Any, uniform: float) -> Any:
+    def chances(self, game: Any) -> Any:
+        """The outcomes and their probabilities if chance moves next, and otherwise none."""
+        return game.chance_outcomes() if self.has_chance else ()
+
+    def require_turn(self) -> None:
+        """Raise an error if it is chance, not a player, that moves at the root."""
+        if not self.is_over(self.root) and self.chances(self.root):
+            raise ValueError("chance moves next: play one of chance_outcomes() first")
+
+    def play_chance(self, game: Any, uniform: float) -> Any:
         """If chance moves next, play the outcome that ``uniform`` picks, and return it."""
-        outcomes = game.chance_outcomes()
+        outcomes = self.chances(game)
         if not outcomes:
             return None
         total, chosen = 0.0, None
@@ -64,7 +78,7 @@ class PythonRules:
             total += probability
         if abs(total - 1) > SUM_TOLERANCE:
             raise ValueError(f"the probabilities of chance_outcomes() sum to {total:.9g}, not 1")
-        game.play(chosen)
+        getattr(game, self.play_method)(chosen)
         return chosen
 
 

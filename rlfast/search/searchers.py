@@ -1,0 +1,63 @@
+"""The kernel's searcher for each kind of problem."""
+
+import sys
+import weakref
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rlfast import _core
+from rlfast._models import kernel_model as kernel_sampler
+from rlfast.mdp import MDP, Labels
+from rlfast.search.episodes import Episode
+from rlfast.search.options import Evaluator, checked_evaluator
+from rlfast.simulators import CompiledEnv
+
+
+def searcher_of(
+    problem: Any, episode: Episode | None, settings: dict[str, Any], evaluator: Evaluator | None
+) -> tuple["_core.search.Searcher", Labels, Evaluator | None]:
+    """A searcher at the problem's position, the labels of its actions, and its evaluator.
+
+    The caller keeps that alive, since the garbage collector cannot see a cycle through the kernel.
+    """
+    make: Callable[..., _core.search.Searcher]
+    show: Callable[[Any], Any] | None = None  # turns the kernel's batch into the user's
+    if episode is None:
+        make, n_moves = _game_searcher(problem)
+        actions = Labels(range(n_moves))
+    elif isinstance(problem, MDP):
+        make = partial(_core.search.model_searcher, kernel_sampler(problem), *episode)
+        actions, show = problem.actions, partial(_state_labels, problem)
+    else:
+        make = partial(_core.search.simulator_searcher, problem._kernel, *episode)
+        actions, show = Labels(range(problem.n_actions)), partial(_state_rows, problem)
+    if evaluator is not None:
+        evaluator = checked_evaluator(evaluator, len(actions), show)
+    borrowed = evaluator and weakref.proxy(evaluator)
+    return make(_core.search.Settings(**settings), borrowed), actions, evaluator
+
+
+def _game_searcher(game: Any) -> tuple[Callable[..., Any], int]:
+    # A user's subclass may change the rules, so only rlfast's own classes take the compiled ones.
+    if hasattr(game, "_searcher") and type(game).__module__.startswith("rlfast."):
+        return game._searcher, game.n_moves
+
+    from rlfast.games.open_spiel import OpenSpiel, OpenSpielRules
+    from rlfast.games.rules import PythonRules
+
+    if "pyspiel" in sys.modules and isinstance(game, sys.modules["pyspiel"].State):
+        game = OpenSpiel(game)
+    rules = OpenSpielRules(game) if type(game) is OpenSpiel else PythonRules(game)
+    rules.require_turn()
+    return partial(_core.search.python_searcher, rules), rules.n_moves
+
+
+def _state_labels(mdp: MDP, indices: list[int]) -> list[Any]:
+    return [mdp.states[index] for index in indices]
+
+
+def _state_rows(env: CompiledEnv, blocks: list[bytes]) -> Any:
+    return np.stack([env._state_of(block) for block in blocks])
