@@ -11,6 +11,19 @@ from rlfast import envs
 from rlfast._archive import load
 from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
+from rlfast.exploration import CountBonus, EpsilonGreedy, Softmax
+from rlfast.learners import (
+    TD,
+    DoubleQLearning,
+    DynaQ,
+    ExpectedSarsa,
+    MonteCarlo,
+    QLearning,
+    Sarsa,
+    Uniform,
+    grid,
+)
+from rlfast.learning import History, Run, Sweep, sweep, train
 from rlfast.mdp import MDP
 from rlfast.planning import (
     ConvergenceError,
@@ -23,6 +36,7 @@ from rlfast.planning import (
     simulate,
     solve,
 )
+from rlfast.schedules import Exponential, Linear, PerVisit
 from rlfast.search import SearchOptions, SearchResult, TreeSearch, mcts
 from rlfast.simulators import (
     CompiledEnv,
@@ -35,16 +49,33 @@ from rlfast.simulators import (
 
 __all__ = [
     "MDP",
+    "TD",
     "CompiledEnv",
     "ConvergenceError",
+    "CountBonus",
+    "DoubleQLearning",
+    "DynaQ",
+    "EpsilonGreedy",
     "Evaluation",
+    "ExpectedSarsa",
+    "Exponential",
+    "History",
     "Interrupted",
+    "Linear",
+    "MonteCarlo",
+    "PerVisit",
+    "QLearning",
+    "Run",
+    "Sarsa",
     "SearchOptions",
     "SearchResult",
     "SimulatorError",
+    "Softmax",
     "Solution",
+    "Sweep",
     "TreeSearch",
     "UnboundedError",
+    "Uniform",
     "__version__",
     "bellman",
     "check_env",
@@ -52,13 +83,16 @@ __all__ = [
     "envs",
     "evaluate",
     "get_include",
+    "grid",
     "iterate",
     "load",
     "mcts",
     "simd_level",
     "simulate",
     "solve",
+    "sweep",
     "to_gymnasium",
+    "train",
 ]
 
 # Loaded on first use, to keep `import rlfast` quick.

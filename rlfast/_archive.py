@@ -10,11 +10,29 @@ from rlfast._types import PathLike
 
 # All that a file can make. The keys are written into files, so they never change.
 KINDS = {
+    "CountBonus": "rlfast.exploration:CountBonus",
+    "DoubleQLearning": "rlfast.learners:DoubleQLearning",
+    "DynaQ": "rlfast.learners:DynaQ",
+    "EpsilonGreedy": "rlfast.exploration:EpsilonGreedy",
     "Evaluation": "rlfast.planning.results:Evaluation",
+    "ExpectedSarsa": "rlfast.learners:ExpectedSarsa",
+    "Exponential": "rlfast.schedules:Exponential",
     "Labels": "rlfast.mdp.labels:Labels",
+    "Linear": "rlfast.schedules:Linear",
     "MDP": "rlfast.mdp.model:MDP",
+    "MonteCarlo": "rlfast.learners:MonteCarlo",
+    "PerVisit": "rlfast.schedules:PerVisit",
+    "QLearning": "rlfast.learners:QLearning",
+    "Run": "rlfast.learning.run:Run",
+    "Sarsa": "rlfast.learners:Sarsa",
     "SearchResult": "rlfast.search.result:SearchResult",
+    "Softmax": "rlfast.exploration:Softmax",
     "Solution": "rlfast.planning.results:Solution",
+    "Sweep": "rlfast.learning.study:Sweep",
+    "SweepPlan": "rlfast.learning.parts:Plan",
+    "SweepRecords": "rlfast.learning.parts:Records",
+    "TD": "rlfast.learners:TD",
+    "Uniform": "rlfast.learners:Uniform",
 }
 
 _KIND_OF = {place: kind for kind, place in KINDS.items()}
@@ -74,6 +92,18 @@ def load(path: PathLike) -> Any:
         except Exception as error:  # a forged record can fail in any way in any constructor
             raise ValueError(f"{path} is damaged ({type(error).__name__}: {error})") from error
     return loaded
+
+
+def fingerprint(value: Saveable) -> bytes:
+    """A digest of all that ``save`` would write, to tell whether two objects are the same."""
+    import hashlib
+
+    encoder = _Encoder()
+    digest = hashlib.sha256(repr(encoder.encode(value)).encode())
+    for array in encoder.arrays:
+        digest.update(repr((array.dtype.str, array.shape)).encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.digest()
 
 
 def saved_array(name: str, value: object, dtype: Any, shape: tuple[int | None, ...]) -> Any:

@@ -35,6 +35,7 @@ class Progress:
         self._total, self._unit, self._show = total, unit, show
         self._began = time.monotonic()
         self._bar: Any = None
+        self._banked = 0
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +45,8 @@ class Progress:
             self._bar.close()
 
     def report(self, done: int) -> None:
-        """Note how much work is done in all."""
+        """Note how much work is done, beyond what is banked."""
+        done += self._banked
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
         elif self._wants_bar():
@@ -53,6 +55,11 @@ class Progress:
             self._bar = tqdm(
                 total=self._total, initial=done, unit=f" {self._unit}", unit_scale=True, leave=False
             )
+
+    def bank(self, work: int) -> None:
+        """Add the work of a finished part, so that the next part can report from zero."""
+        self._banked += work
+        self.report(0)
 
     def deliver(self, result: _Result) -> _Result:
         """Return ``result``, unless the kernel was stopped: then raise what stopped it."""

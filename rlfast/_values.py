@@ -37,15 +37,12 @@ class StateValues:
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row per state: its label, value and best action."""
-        actions = list(map(self._action_label, self.policy.tolist()))
         pandas = import_extra("pandas", "frames")
-        return pandas.DataFrame(
-            {
-                "state": list(self.states),
-                "value": self.v,
-                "action": pandas.Series(actions, dtype=object),
-            }
-        )
+        frame = pandas.DataFrame({"state": list(self.states), "value": self.v})
+        if hasattr(self, "policy"):  # a prediction has none
+            actions = list(map(self._action_label, self.policy.tolist()))
+            frame["action"] = pandas.Series(actions, dtype=object)
+        return frame
 
     def _action_label(self, index: int) -> Any:
         return None if index == NO_ACTION else self.actions[index]

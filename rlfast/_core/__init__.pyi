@@ -1,10 +1,11 @@
 from __future__ import annotations
 
-from . import batch, model, plan, search, simulator
+from . import batch, learn, model, plan, search, simulator
 
 __all__: list[str] = [
     "active_level",
     "batch",
+    "learn",
     "model",
     "plan",
     "search",

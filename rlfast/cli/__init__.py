@@ -17,6 +17,7 @@ from rlfast._extension import __version__
 
 COMMANDS: dict[str, str] = {
     # name: its line in rlfast --help
+    "demo": "learn a small grid and show the result",
 }
 
 _USER_ERRORS = ValueError, TypeError, OSError, ArithmeticError, ModuleNotFoundError, MemoryError

@@ -3,6 +3,7 @@
 Nothing here calls the compiled extension.
 """
 
+from rlfast.reference.learning import train
 from rlfast.reference.planning import bellman, evaluate, simulate, solve
 from rlfast.reference.search import mcts
 
@@ -12,4 +13,5 @@ __all__ = [
     "mcts",
     "simulate",
     "solve",
+    "train",
 ]

@@ -1,0 +1,134 @@
+// What every learning rule works with: a Q table, a policy, a step size and random numbers.
+#pragma once
+
+#include <span>
+
+#include "core/random.hpp"
+#include "learn/explorer.hpp"
+#include "learn/streams.hpp"
+
+namespace rlfast::RLFAST_LEVEL {
+
+template <class Lanes>
+struct Transition {
+  Lanes::Word next_state;
+  Lanes::Real reward;
+  Lanes::Mask terminated;
+};
+
+// The update that all the rules share.
+template <class Real>
+RLFAST_INLINE Real moved_toward(Real value, Real target, Real alpha) {
+  return value + alpha * (target - value);
+}
+
+template <class TableType>
+struct Agent {
+  using Table = TableType;
+  using Lanes = Table::Lanes;
+  using Real = Lanes::Real;
+  using Word = Lanes::Word;
+  using Mask = Lanes::Mask;
+
+  // `shape` gives what all the lanes share; `begin` gives each lane its own numbers.
+  Agent(const Settings& shape, std::uint64_t n_actions)
+      : table(n_actions),
+        explorer(shape),
+        alpha(shape.alpha),
+        updates(alpha.counts_visits()),
+        estimators_(shape.method == Method::double_q ? 2 : 1) {}
+
+  void resize(std::uint64_t states) {
+    n_states = states;
+    table.resize(states);
+    explorer.resize(states, table);
+    updates.resize(estimators_ * states * table.stride());
+  }
+
+  void begin(int lane, const Settings& settings, std::uint64_t seed) {
+    explorer.begin(lane, settings);
+    alpha.begin(lane, settings.alpha);
+    updates.clear(lane);
+    set_lane(gamma, lane, settings.gamma);
+    settings_ = &settings;
+    initial_random_ = Random(seed, kInitialValueStream);
+  }
+
+  // Gives a state its first values, in the lane that began last. A terminal state's are 0.
+  void open_state(int lane, std::uint64_t state, std::span<const std::uint8_t> legal) {
+    const std::span<double> row = table.raw_row(lane, state);
+    const bool is_terminal = std::ranges::none_of(legal, [](std::uint8_t flag) { return flag; });
+    for (std::uint64_t action = 0; action < row.size(); ++action) {
+      if (action >= legal.size()) {
+        row[action] = kIllegal;
+      } else if (legal[action]) {
+        row[action] = initial_value(state * legal.size() + action);
+      } else {
+        row[action] = is_terminal ? 0 : kIllegal;
+      }
+    }
+    table.refresh(state);
+  }
+
+  RLFAST_INLINE Word choose(Word state, Word luck) { return explorer.choose(table, state, luck); }
+
+  // The step size for one more update of a cell.
+  RLFAST_INLINE Real step_size(Word cell) {
+    return updates.is_kept() ? alpha.at_visit(updates.add(cell)) : alpha.value();
+  }
+  RLFAST_INLINE Real step_size(Word state, Word action) {
+    return step_size(table.cell(state, action));
+  }
+
+  // The reward plus the discounted value of what follows, which is 0 after termination.
+  [[nodiscard]] RLFAST_INLINE Real backup(const Transition<Lanes>& step, Real next_value) const {
+    return step.reward + gamma * pick(step.terminated, Real(0.0), next_value);
+  }
+
+  RLFAST_INLINE void learn(Word state, Word action, Real target, Real size) {
+    table.update(state, action, [&](Real value) { return moved_toward(value, target, size); });
+  }
+
+  RLFAST_INLINE void learn_where(Mask where, Word state, Word action, Real target, Real size) {
+    if (can_skip(where)) return;
+    table.update(state, action,
+                 [&](Real value) { return pick(where, moved_toward(value, target, size), value); });
+  }
+
+  [[nodiscard]] bool has_pair(std::uint64_t state, std::uint64_t action) const {
+    return state < n_states && action < table.n_actions();
+  }
+
+  void persist(Snapshot& snapshot) {
+    snapshot.table("q", table.cells.memory);
+    if (snapshot.is_restoring) {
+      for (std::uint64_t state = 0; state < n_states; ++state) table.refresh(state);
+    }
+    explorer.persist(snapshot);
+    alpha.persist(snapshot, "alpha");
+    updates.persist(snapshot, "updates");
+    snapshot.value("step_random", random);
+    snapshot.value("initial_random", initial_random_);
+  }
+
+  Table table;
+  Explorer<Table> explorer;
+  Rate<Lanes> alpha;
+  Counts<Lanes> updates;
+  Real gamma{0.0};
+  Sfc64<Word> random{Word(0), Word(0), Word(0), Word(0)};
+  std::uint64_t n_states = 0;
+
+ private:
+  double initial_value(std::uint64_t cell) {
+    if (!settings_->q0_table.empty()) return settings_->q0_table.at(cell);
+    const double spread = settings_->q0_high - settings_->q0_low;
+    return settings_->q0_low + (spread == 0 ? 0 : spread * initial_random_.uniform());
+  }
+
+  std::uint64_t estimators_;
+  const Settings* settings_ = nullptr;
+  Random initial_random_;
+};
+
+}  // namespace rlfast::RLFAST_LEVEL

@@ -1,0 +1,146 @@
+#include <vector>
+
+#include "learn/lane_batch.hpp"
+#include "learn/loop.hpp"
+#include "learn/model_env.hpp"
+#include "learn/recorder.hpp"
+#include "learn/rules/one_step.hpp"
+
+namespace rlfast::RLFAST_LEVEL {
+namespace {
+
+constexpr int kWidth = ManyLanes::kWidth;
+int kMaxLanes = getenv("LANES") ? atoi(getenv("LANES")) : 32;
+
+// As many vectors as hide the latencies, but no more than the jobs fill evenly or memory allows.
+std::size_t count_vectors(const LaneBatch& batch) {
+  constexpr std::size_t kTableBytes = std::size_t{512} << 20;
+  const std::size_t fitting = kTableBytes / (batch.shape.sampler->legal.size() * sizeof(double));
+  const std::size_t most = std::clamp<std::size_t>(fitting, kWidth, kMaxLanes);
+  const std::size_t waves = (batch.share + most - 1) / most;
+  return (batch.share + waves * kWidth - 1) / (waves * kWidth);
+}
+
+// Several vectors of runs, which take their steps together.
+template <class AnyRule>
+class Crew {
+ public:
+  explicit Crew(const LaneBatch& batch) : batch_(batch) {
+    const ModelExperiment& shape = batch.shape;
+    const std::size_t vectors = count_vectors(batch);
+    is_far_ = shape.is_beyond_cache(vectors * kWidth);
+    if (getenv("FAR")) is_far_ = atoi(getenv("FAR"));
+    loops_.reserve(vectors);
+    for (std::size_t vector = 0; vector < vectors; ++vector) {
+      loops_.emplace_back(shape.settings, ModelEnv<ManyLanes>(*shape.sampler, shape.time_limit));
+      for (std::size_t lane = vector * kWidth; lane < (vector + 1) * kWidth; ++lane) {
+        if (!batch.monitor.proceed()) return;
+        take_job(lane);
+      }
+      drop_idle_vectors();
+      if (loops_.size() <= vector) return;
+    }
+  }
+
+  void run() {
+    constexpr std::uint64_t kRoundsPerSlice = 2048;
+    while (busy_ != 0 && batch_.monitor.proceed(std::exchange(work_, 0))) {
+      for (std::uint64_t left = kRoundsPerSlice; left > 0 && busy_ != 0;) {
+        const std::uint64_t rounds = std::min(left, rounds_to_next_goal());
+        left -= rounds;
+        for (std::uint64_t round = 0; round < rounds; ++round) play_round();
+        for_each_bit(busy_, [&](int lane) { settle(lane); });
+        drop_idle_vectors();
+      }
+    }
+  }
+
+ private:
+  using Vectors = Loop<AnyRule, ModelEnv<ManyLanes>>;
+
+  RLFAST_INLINE void play_round() {
+    const std::span loops(loops_);
+    for (Vectors& loop : loops) {
+      loop.move();
+      if (is_far_) loop.prefetch_learn();
+    }
+    // One word for all the lanes, so that a round mispredicts one branch and not one per vector.
+    std::uint64_t ended = 0;
+    for (std::size_t i = 0; i < loops.size(); ++i) ended |= loops[i].learn() << (i * kWidth);
+    std::uint64_t due = 0;
+    for_each_bit(ended, [&](unsigned lane) {
+      Vectors& loop = loops[lane / kWidth];
+      loop.restart(lane % kWidth, nullptr);
+      due |= bits_of(loop.now(lane % kWidth).episodes == recorders_[lane].goal().episodes) << lane;
+    });
+    for (Vectors& loop : loops) {
+      loop.act();
+      if (is_far_) loop.prefetch_move();
+    }
+    for_each_bit(due, [&](int lane) { settle(lane); });
+  }
+
+  [[nodiscard]] std::uint64_t rounds_to_next_goal() const {
+    std::uint64_t rounds = kUnlimited;
+    for_each_bit(busy_, [&](int lane) {
+      const Moment now = loops_[lane / kWidth].now(lane % kWidth);
+      rounds = std::min(rounds, recorders_[lane].goal().steps - now.steps);
+    });
+    return rounds;
+  }
+
+  // Records the lane's bin if it is complete, and gives a finished lane the next job.
+  void settle(unsigned lane) {
+    Vectors& loop = loops_[lane / kWidth];
+    const int place = static_cast<int>(lane % kWidth);
+    Recorder& recorder = recorders_[lane];
+    if (!loop.now(place).has_reached(recorder.goal())) return;
+    work_ +=
+        recorder.record(loop.now(place), loop.take_tally(place), [&] { return loop.q(place); });
+    if (recorder.is_done()) take_job(lane);
+  }
+
+  // A lane with no job goes on learning, unrecorded, since its neighbours still need the vector.
+  [[gnu::noinline]] void take_job(std::size_t lane) {
+    Vectors& loop = loops_[lane / kWidth];
+    const int place = static_cast<int>(lane % kWidth);
+    const std::uint64_t bit = std::uint64_t{1} << lane;
+    const auto index = batch_.monitor.proceed() ? batch_.queue.take() : std::nullopt;
+    if (index) {
+      const Job& job = batch_.jobs[*index];
+      loop.begin(place, static_cast<const ModelExperiment*>(job.experiment)->settings, job.seed);
+      recorders_[lane] = Recorder(batch_.records, *index);
+      busy_ |= bit;
+    } else {
+      if ((busy_ & bit) == 0) loop.begin(place, batch_.shape.settings, 0);
+      busy_ &= ~bit;
+    }
+  }
+
+  void drop_idle_vectors() {
+    while (!loops_.empty() && busy_ >> ((loops_.size() - 1) * kWidth) == 0) loops_.pop_back();
+  }
+
+  const LaneBatch& batch_;
+  std::vector<Vectors> loops_;
+  std::array<Recorder, 64> recorders_;
+  std::uint64_t busy_ = 0;  // a bit per lane that has a job
+  std::uint64_t work_ = 0;
+  bool is_far_ = false;
+};
+
+template <std::uint64_t kActions>
+void run_crew(const LaneBatch& batch) {
+  with_one_step_rule<ScannedTable<ManyLanes, kActions>>(
+      batch.shape.settings.method, [&]<class AnyRule>() { Crew<AnyRule>(batch).run(); });
+}
+
+}  // namespace
+}  // namespace rlfast::RLFAST_LEVEL
+
+template <>
+void rlfast::run_in_lanes<rlfast::RLFAST_LEVEL::kLevel>(const LaneBatch& batch) {
+  using namespace RLFAST_LEVEL;
+  if (batch.shape.sampler->n_actions <= kBlock) return run_crew<kBlock>(batch);
+  run_crew<0>(batch);
+}

@@ -1,0 +1,190 @@
+// The one loop of interaction, for any rule, any environment, and a single run or a vector of them.
+//
+// A step is four stages: move, learn, restart (only for the lanes whose episode ended) and act.
+// A single run calls them in turn. A sweep calls each stage on several vectors before the next,
+// so that their latencies overlap.
+//
+// An environment has `n_actions()`, `time_limit()`, `open_states(loop, lane)` for the states known
+// at the outset, `start(loop, lane)` and `step(loop, state, action, luck)`. One that meets new
+// states calls the loop's `resize` and `open_state` before it returns them.
+#pragma once
+
+#include <array>
+
+#include "learn/rules/rule.hpp"
+#include "learn/run.hpp"
+
+namespace rlfast::RLFAST_LEVEL {
+
+template <class AnyRule, class Env>
+class Loop {
+ public:
+  using Lanes = AnyRule::Lanes;
+  using Real = Lanes::Real;
+  using Word = Lanes::Word;
+  using Mask = Lanes::Mask;
+
+  Loop(const Settings& shape, Env environment)
+      : env(std::move(environment)), agent(shape, env.n_actions()), rule_(shape, agent) {}
+
+  // ---- For environments ----
+
+  void resize(std::uint64_t n_states) {
+    agent.resize(n_states);
+    rule_.resize(agent);
+  }
+
+  void open_state(int lane, std::uint64_t state, std::span<const std::uint8_t> legal) {
+    agent.open_state(lane, state, legal);
+    rule_.open_state(agent, lane, state);
+  }
+
+  Random& events(int lane) { return books_[lane].events; }
+
+  // Truncates the episode at the step that is being taken.
+  void cut_short(int lane) { set_lane(walk_.deadline, lane, walk_.clock + 1); }
+
+  // ---- For drivers ----
+
+  // Begins a run in a lane, up to the choice of its first action.
+  void begin(int lane, const Settings& settings, std::uint64_t seed) {
+    books_[lane] = {Random(seed, kEventStream), walk_.clock, walk_.clock, 0, {}};
+    agent.begin(lane, settings, seed);
+    env.open_states(*this, lane);
+    start_episode(lane);
+
+    Random steps(seed, kStepStream);
+    set_lane(walk_.bits, lane, steps.next());
+    set_lane(agent.random.a, lane, steps.a);
+    set_lane(agent.random.b, lane, steps.b);
+    set_lane(agent.random.c, lane, steps.c);
+    set_lane(agent.random.counter, lane, steps.counter);
+    walk_.action =
+        pick(Lanes::only(lane), agent.choose(walk_.state, walk_.bits >> 32), walk_.action);
+  }
+
+  RLFAST_INLINE void move() {
+    step_ = env.step(*this, walk_.state, walk_.action, low_half(walk_.bits));
+    walk_.earned = walk_.earned + step_.reward;
+    ++walk_.clock;
+  }
+
+  // Returns a bit for each lane whose episode ended.
+  RLFAST_INLINE std::uint64_t learn() {
+    agent.explorer.note_step(agent.table, walk_.state, walk_.action);
+    rule_.observe(agent, walk_.state, walk_.action, step_);
+    agent.alpha.end_step();
+    agent.explorer.rate.end_step();
+    walk_.state = step_.next_state;
+
+    const Mask is_late = equal(walk_.deadline, Word(walk_.clock));
+    if constexpr (AnyRule::kNeedsNextAction) {
+      if (bits_of(is_late) != 0) [[unlikely]] {
+        follow_truncated(is_late && !step_.terminated);
+      }
+    }
+    ended_ = step_.terminated | is_late;
+    return bits_of(ended_);
+  }
+
+  RLFAST_INLINE void restart(int lane, EpisodeLog* log) {
+    end_episode(lane, log);
+    start_episode(lane);
+  }
+
+  RLFAST_INLINE void end_episode(int lane, EpisodeLog* log) {
+    rule_.end_episode(agent);
+    agent.alpha.end_episode(lane);
+    agent.explorer.rate.end_episode(lane);
+    Books& books = books_[lane];
+    const double earned = lane_of(walk_.earned, lane);
+    const std::uint64_t length = walk_.clock - books.episode_began;
+    ++books.episodes;
+    books.tally = {books.tally.returns + earned, books.tally.lengths + length,
+                   books.tally.episodes + 1};
+    if (log != nullptr) {
+      log->returns.push_back(earned);
+      log->lengths.push_back(static_cast<std::int64_t>(length));
+    }
+  }
+
+  RLFAST_INLINE void start_episode(int lane) {
+    books_[lane].episode_began = walk_.clock;
+    set_lane(walk_.deadline, lane, walk_.clock + env.time_limit());
+    set_lane(walk_.earned, lane, 0.0);
+    set_lane(walk_.state, lane, env.start(*this, lane));
+  }
+
+  RLFAST_INLINE void act() {
+    walk_.bits = agent.random.next();
+    walk_.action = agent.choose(walk_.state, walk_.bits >> 32);
+    if constexpr (AnyRule::kNeedsNextAction) follow(!ended_, walk_.action);
+  }
+
+  // For tables beyond the cache: after `act`, and after `move`.
+  RLFAST_INLINE void prefetch_move() const {
+    env.prefetch_step(walk_.state, walk_.action, low_half(walk_.bits));
+  }
+  RLFAST_INLINE void prefetch_learn() const { agent.table.prefetch_row(step_.next_state); }
+
+  [[nodiscard]] std::uint64_t action(int lane) const { return lane_of(walk_.action, lane); }
+
+  [[nodiscard]] Moment now(int lane) const {
+    return {walk_.clock - books_[lane].run_began, books_[lane].episodes};
+  }
+
+  Tally take_tally(int lane) { return std::exchange(books_[lane].tally, {}); }
+
+  TableView q(int lane) {
+    auto& table = agent.table;
+    return {table.cells.lane(lane).data(), agent.n_states, table.n_actions(), table.stride()};
+  }
+
+  void persist(Snapshot& snapshot) {
+    env.persist(snapshot, *this);  // first, since it may resize the tables
+    agent.persist(snapshot);
+    rule_.persist(snapshot, agent);
+    snapshot.value("walk", walk_);
+    snapshot.value("books", books_);
+    snapshot.check(agent.has_pair(walk_.state, walk_.action), "walk");
+  }
+
+  Env env;
+  Agent<typename AnyRule::Table> agent;
+
+ private:
+  struct Walk {
+    Word state{0}, action{0};
+    Word bits{0};      // the draw that chose the action, and will choose its outcome
+    Word deadline{0};  // the clock at which the episode is truncated
+    Real earned{0.0};
+    std::uint64_t clock = 0;  // steps, which all lanes take together
+  };
+
+  // What a lane needs only between episodes.
+  struct Books {
+    Random events;
+    std::uint64_t run_began = 0, episode_began = 0, episodes = 0;
+    Tally tally;
+  };
+
+  RLFAST_INLINE void follow(Mask where, Word action) {
+    if (!can_skip(where)) rule_.follow(agent, where, walk_.state, action);
+  }
+
+  // A truncated episode bootstraps from an action that is chosen but never taken.
+  [[gnu::noinline]] void follow_truncated(Mask truncated) {
+    Word luck(0);
+    for_each_bit(bits_of(truncated),
+                 [&](int lane) { set_lane(luck, lane, events(lane).next() >> 32); });
+    follow(truncated, agent.choose(walk_.state, luck));
+  }
+
+  AnyRule rule_;
+  Walk walk_;
+  Transition<Lanes> step_{Word(0), Real(0.0), Mask(false)};
+  Mask ended_{false};
+  std::array<Books, Lanes::kWidth> books_;
+};
+
+}  // namespace rlfast::RLFAST_LEVEL

@@ -1,0 +1,105 @@
+#include "learn/sweep.hpp"
+
+#include <algorithm>
+
+#include "core/require.hpp"
+#include "core/threads.hpp"
+#include "learn/lane_batch.hpp"
+#include "learn/pacer.hpp"
+#include "learn/recorder.hpp"
+
+namespace rlfast {
+namespace {
+
+// A thread with fewer jobs than this is faster taking them one by one.
+constexpr std::size_t kFewestForLanes = 6;
+
+struct Group {
+  const ModelExperiment* shape;  // null for the jobs that run on their own
+  std::vector<std::size_t> places;
+};
+
+const ModelExperiment* fit_for_lanes(const Experiment* experiment) {
+  constexpr std::size_t kMostCells = std::size_t{1} << 25;  // a vector of such tables takes 2 GiB
+  const auto* on_model = dynamic_cast<const ModelExperiment*>(experiment);
+  const bool fits = on_model != nullptr && !on_model->from_transitions &&
+                    on_model->settings.is_one_step() &&
+                    on_model->settings.exploration == Exploration::epsilon_greedy &&
+                    on_model->sampler->n_actions <= kMaxLaneActions &&
+                    on_model->sampler->legal.size() <= kMostCells;
+  return fits ? on_model : nullptr;
+}
+
+bool can_share_lanes(const ModelExperiment& one, const ModelExperiment& other) {
+  return one.sampler == other.sampler && one.time_limit == other.time_limit &&
+         one.settings.method == other.settings.method &&
+         one.settings.alpha.has_shape_of(other.settings.alpha) &&
+         one.settings.exploration_rate.has_shape_of(other.settings.exploration_rate);
+}
+
+// The first group holds the jobs that run on their own.
+std::vector<Group> group_jobs(std::span<const Job> jobs, std::size_t threads) {
+  std::vector<Group> groups{{nullptr, {}}};
+  for (std::size_t place = 0; place < jobs.size(); ++place) {
+    const ModelExperiment* shape = fit_for_lanes(jobs[place].experiment);
+    auto group = groups.begin();
+    if (shape != nullptr) {
+      group = std::find_if(groups.begin() + 1, groups.end(), [&](const Group& other) {
+        return can_share_lanes(*shape, *other.shape);
+      });
+      if (group == groups.end()) group = groups.insert(group, {shape, {}});
+    }
+    group->places.push_back(place);
+  }
+  for (Group& group : std::span(groups).subspan(1)) {
+    if (group.places.size() >= kFewestForLanes * threads) continue;
+    groups[0].places.insert(groups[0].places.end(), group.places.begin(), group.places.end());
+    group.places.clear();
+  }
+  return groups;
+}
+
+void run_one_by_one(std::span<const Job> jobs, JobQueue& queue, const Records& records,
+                    Monitor& monitor) {
+  Pacer pacer(monitor, Recorder(records, 0).goal());
+  for (auto place = queue.take(); place && monitor.proceed(); place = queue.take()) {
+    const std::unique_ptr<Run> run = jobs[*place].experiment->start(jobs[*place].seed);
+    for (Recorder recorder(records, *place); !recorder.is_done();) {
+      if (monitor.stopped() || !pacer.advance(*run, recorder.goal(), nullptr)) return;
+      recorder.record(run->now(), run->take_tally(), [&] { return run->q(); });
+    }
+  }
+}
+
+void check(std::size_t jobs, const Records& records) {
+  const auto& edges = records.edges;
+  require(!edges.empty() && edges.front() > 0 && edges.back() < kUnlimited &&
+              std::ranges::adjacent_find(edges, std::greater_equal{}) == edges.end(),
+          "the edges of the bins must rise");
+  const std::size_t bins = jobs * edges.size();
+  require(records.returns.size() == bins && records.lengths.size() == bins &&
+              (records.errors.empty() || records.errors.size() == bins) &&
+              (records.values.empty() || records.values.size() == bins) &&
+              records.steps.size() == jobs && records.has_diverged.size() == jobs,
+          "the records do not fit the jobs");
+}
+
+}  // namespace
+
+void sweep(std::span<const Job> jobs, const Records& records, int threads, Monitor& monitor) {
+  require(threads > 0, "a sweep needs a thread");
+  check(jobs.size(), records);
+  for (const Group& group : group_jobs(jobs, threads)) {
+    const std::size_t used = std::min<std::size_t>(threads, group.places.size());
+    if (used == 0) continue;
+    JobQueue queue(group.places);
+    run_on_threads(static_cast<int>(used), monitor, [&](int) {
+      if (group.shape == nullptr) return run_one_by_one(jobs, queue, records, monitor);
+      const std::size_t share = (group.places.size() + used - 1) / used;
+      const LaneBatch batch{*group.shape, jobs, queue, share, records, monitor};
+      dispatch([&]<Level kLevel>() { run_in_lanes<kLevel>(batch); });
+    });
+  }
+}
+
+}  // namespace rlfast

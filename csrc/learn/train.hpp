@@ -1,0 +1,29 @@
+// One run, from its start or from a snapshot, with every episode recorded.
+#pragma once
+
+#include <optional>
+
+#include "core/monitor.hpp"
+#include "learn/run.hpp"
+
+namespace rlfast {
+
+// Measures taken whenever one of the run's two counts is a multiple of its interval.
+struct Tracking {
+  Moment every;
+  std::span<const double> truth;  // or empty
+};
+
+struct Trained {
+  Snapshot snapshot;
+  Moment reached;
+  bool has_diverged = false;
+  EpisodeLog log;
+  Buffer<double> tracked;  // (measurements, 4): steps, episodes, largest change, largest error
+};
+
+// `goal` counts from the start of the run. Only what is new goes into `log` and `tracked`.
+Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Snapshot> earlier,
+              Moment goal, const Tracking& tracking, Monitor& monitor);
+
+}  // namespace rlfast

@@ -1,2 +1,0 @@
-// The learning kernels of one instruction-set level.
-#include "core/simd.hpp"

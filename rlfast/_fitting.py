@@ -1,0 +1,43 @@
+"""A tabular learner's tables, checked against a model and shaped for it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlfast._types import Floats
+from rlfast.learners import Learner
+from rlfast.mdp import MDP
+from rlfast.mdp.dynamics import describe_pair
+from rlfast.mdp.policies import chain_under, pair_probabilities
+
+
+class Fitted(NamedTuple):
+    """What a learner acts in, and its ``q0`` and ``target`` as (S, A) tables where it has such."""
+
+    mdp: MDP
+    q0_table: Floats | None
+    target_policy: Floats | None
+
+
+def fit(mdp: MDP, learner: Learner) -> Fitted:
+    """In prediction the model is the chain under the policy, whose one column of Q is V."""
+    if learner.predicts:
+        mdp = chain_under(mdp, learner.policy)  # type: ignore[attr-defined]
+    shape = mdp.table_shape()
+    target = getattr(learner, "target", None)
+    target_policy = None
+    if target is not None and not (isinstance(target, str) and target == "greedy"):
+        target_policy = np.zeros(shape)
+        target_policy[mdp.legal] = pair_probabilities(mdp, target, "target")
+    q0_table = _q0_table(mdp, learner.q0) if isinstance(learner.q0, np.ndarray) else None
+    return Fitted(mdp, q0_table, target_policy)
+
+
+def _q0_table(mdp: MDP, q0: Floats) -> Floats:
+    shape = mdp.table_shape()
+    if q0.shape not in (shape, shape[:1]):
+        raise ValueError(f"q0 has shape {q0.shape}; it must be {shape} or {shape[:1]}")
+    table = np.broadcast_to(q0.reshape(mdp.n_states, -1), shape)
+    for s, a in np.argwhere(mdp.legal & ~np.isfinite(table))[:1]:
+        raise ValueError(f"q0 is {table[s, a]} at {describe_pair(mdp.states[s], mdp.actions[a])}")
+    return table

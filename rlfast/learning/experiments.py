@@ -1,0 +1,92 @@
+"""Pairs a learner with a problem for the kernels, and refuses the pairs that cannot work."""
+
+from typing import Any
+
+from rlfast import _checks, _core
+from rlfast._budget import Budget
+from rlfast._fitting import fit
+from rlfast._models import kernel_model, once_per_model
+from rlfast._types import Floats
+from rlfast.learners import Learner, MonteCarlo, QLearning
+from rlfast.learning.settings import kernel_settings
+from rlfast.mdp import MDP
+
+SAMPLINGS = ("episodes", "transitions")
+
+
+def experiment_of(
+    problem: Any, learner: Any, budget: Budget, sampling: str
+) -> "_core.learn.Experiment":
+    """The kernel's form of a learner on a problem."""
+    if not isinstance(learner, Learner):
+        raise TypeError(f"learner must be one such as QLearning(gamma=0.99), not {learner!r:.80}")
+    if _checks.one_of("sampling", sampling, SAMPLINGS) == "transitions":
+        _check_transitions(learner, budget)
+    if not isinstance(problem, MDP):
+        raise TypeError(f"problem must be an MDP, not {type(problem).__name__}")
+    return _on_model(problem, learner, budget, sampling == "transitions")
+
+
+def table_shape(problem: MDP, learner: Learner) -> tuple[int, int]:
+    """The shape of the table that the learner fills."""
+    return (problem.n_states, 1) if learner.predicts else problem.table_shape()
+
+
+def checked_truth(truth: Any, problem: MDP, learner: Learner) -> Floats:
+    """A table to measure errors against: an array of Q or V, or a result that holds one."""
+    values = getattr(truth, "v" if learner.predicts else "q", truth)
+    table = _checks.floats("truth", values).copy()
+    shape = table_shape(problem, learner)
+    if table.shape not in (shape, shape[:1]):
+        raise ValueError(f"truth has shape {table.shape}; it must be {shape} or {shape[:1]}")
+    return table
+
+
+@once_per_model
+def kernel_sampler(mdp: MDP) -> "_core.learn.Sampler":
+    """The model's alias tables."""
+    mdp.table_shape()
+    return _core.learn.Sampler(kernel_model(mdp))
+
+
+def require_episodes_end(mdp: MDP, why: str) -> None:
+    """Raise an error if an episode could go on for ever whatever the learner does."""
+    if mdp.time_limit is None and (state := _endless_state(mdp)) is not None:
+        raise ValueError(
+            f"{why}, but no episode can end once it is in state {mdp.states[state]!r}. Set a limit "
+            "with mdp.with_time_limit(...), or mark the end states as terminal"
+        )
+
+
+def _on_model(
+    problem: MDP, learner: Learner, budget: Budget, from_transitions: bool
+) -> "_core.learn.Experiment":
+    mdp, q0_table, target_policy = fit(problem, learner)
+    if isinstance(learner, MonteCarlo):
+        require_episodes_end(mdp, "Monte Carlo learns only from finished episodes")
+    elif budget.unit == "episodes":
+        require_episodes_end(mdp, "unlike steps=, episodes= needs episodes that end")
+    settings = kernel_settings(
+        learner,
+        is_deterministic=mdp.is_deterministic,
+        from_transitions=from_transitions,
+        q0_table=q0_table,
+        target_policy=target_policy,
+    )
+    sampler = kernel_sampler(mdp)
+    return _core.learn.ModelExperiment(sampler, mdp.time_limit, settings, from_transitions)
+
+
+def _check_transitions(learner: Learner, budget: Budget) -> None:
+    if not isinstance(learner, QLearning) or learner.n != 1 or learner.lam:
+        raise ValueError(f"sampling='transitions' is for one-step QLearning, not {learner!r}")
+    clocks = [getattr(rate, "clock", None) for rate in (learner.alpha, learner.behaviour().rate)]
+    if "episodes" in (budget.unit, *clocks):
+        raise ValueError(
+            "sampling='transitions' has no episodes: count budget and schedules in steps="
+        )
+
+
+@once_per_model
+def _endless_state(mdp: MDP) -> int | None:
+    return _core.learn.find_endless_state(kernel_model(mdp))

@@ -1,0 +1,129 @@
+"""A part of a sweep: some of its runs, done in one call of the kernel."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rlfast import _core
+from rlfast._archive import Saveable
+from rlfast._budget import Budget
+from rlfast._progress import Progress
+from rlfast._types import Flags, Floats, Integers
+from rlfast.learning.experiments import experiment_of
+from rlfast.planning import UnboundedError, evaluate
+
+MAX_RECORDED = 2**31  # numbers in all of a sweep's arrays: 16 GiB
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Saveable):
+    """All that determines a sweep. Its jobs are numbered ``learner * runs + run``."""
+
+    problem: Any
+    learners: tuple[Any, ...]
+    runs: int
+    unit: str
+    amount: int
+    bins: int
+    seed: int
+    sampling: str
+    truth: Floats | None
+    greedy_value: bool
+    q_shape: tuple[int, ...]  # of each table to keep, or (0,)
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.unit, self.amount)
+
+    @property
+    def n_jobs(self) -> int:
+        return len(self.learners) * self.runs
+
+    def edges(self) -> Integers:
+        """The episodes or steps done at the end of each bin."""
+        whole, rest = divmod(self.amount, self.bins)
+        count = np.arange(1, self.bins + 1)
+        return count * whole + count * rest // self.bins
+
+    def seeds(self) -> Any:
+        """Each run's seed. The learners share them, which sharpens comparisons."""
+        return np.random.SeedSequence(self.seed).generate_state(self.runs, np.uint64)
+
+    def experiments(self, indices: Sequence[int]) -> list["_core.learn.Experiment"]:
+        return [
+            experiment_of(self.problem, self.learners[index], self.budget, self.sampling)
+            for index in indices
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Records(Saveable):
+    """What some jobs recorded, a row each. A metric that was not asked for has no columns."""
+
+    jobs: Integers
+    returns: Floats
+    lengths: Floats
+    errors: Floats
+    values: Floats
+    q: Floats
+    steps: Integers  # 0 until the job is complete
+    has_diverged: Flags
+
+    @classmethod
+    def blank(cls, plan: Plan, jobs: Integers) -> "Records":
+        metrics = True, True, plan.truth is not None, plan.greedy_value
+        returns, lengths, errors, values = (
+            np.full((len(jobs), plan.bins * is_wanted), np.nan) for is_wanted in metrics
+        )
+        q = np.full((len(jobs), *plan.q_shape), np.nan)
+        steps, has_diverged = np.zeros(len(jobs), np.int64), np.zeros(len(jobs), bool)
+        return cls(jobs, returns, lengths, errors, values, q, steps, has_diverged)
+
+    def absorb(self, part: "Records") -> None:
+        """Copy a part into the records of all the jobs."""
+        for field in fields(self):
+            getattr(self, field.name)[part.jobs] = getattr(part, field.name)
+
+
+def run_part(plan: Plan, jobs: Integers, threads: int, watch: Progress) -> Records:
+    """Run some jobs in this process. If ``watch`` stops them, the unfinished ones stay blank."""
+    records = Records.blank(plan, jobs)
+    indices, experiment_of_job = np.unique(jobs // plan.runs, return_inverse=True)
+
+    # Runs soon settle on a few policies, so most are already known.
+    @lru_cache(
+        maxsize=max(2**23 // getattr(plan.problem, "n_states", 1), 1) if plan.greedy_value else 0
+    )
+    def start_value(gamma: float, policy: bytes) -> float:
+        return _greedy_value(plan.problem, np.frombuffer(policy, np.int64), gamma)
+
+    _core.learn.sweep(
+        plan.experiments(indices.tolist()),
+        experiment_of_job,
+        plan.seeds()[jobs % plan.runs],
+        plan.unit == "steps",
+        plan.edges().astype(np.uint64),
+        np.empty(0) if plan.truth is None else plan.truth,
+        lambda index, policy: start_value(plan.learners[indices[index]].gamma, policy),
+        records.returns,
+        records.lengths,
+        records.errors,
+        records.values,
+        records.q,
+        records.steps,
+        records.has_diverged,
+        threads,
+        watch,
+    )
+    return records
+
+
+def _greedy_value(mdp: Any, policy: Integers, gamma: float) -> float:
+    try:
+        return evaluate(mdp, policy, gamma=gamma).start_value
+    except UnboundedError as error:  # at gamma=1 an early policy often walks in circles
+        return math.nan if error.partial is None else float(error.partial.start_value)

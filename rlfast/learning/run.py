@@ -1,0 +1,202 @@
+"""The result of ``train``."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from rlfast import _checks, _core
+from rlfast._archive import Saveable, saved_array
+from rlfast._budget import Budget
+from rlfast._progress import Progress
+from rlfast._types import Floats, Integers
+from rlfast._values import NO_ACTION, StateValues
+from rlfast.learning.experiments import experiment_of
+from rlfast.mdp import Labels
+
+DIVERGED = "the values overflowed; try a smaller alpha, a smaller lam or n, or smaller rewards"
+
+
+class Recipe(NamedTuple):
+    """All that determines a run, except how long it is."""
+
+    problem: Any
+    learner: Any
+    seed: int
+    sampling: str
+    interval: Budget | None
+    truth: Floats | None
+
+
+class History(NamedTuple):
+    """The measurements that ``track`` and ``truth`` ask for."""
+
+    steps: Integers
+    episodes: Integers
+    change: Floats  # ‖Q_new − Q_old‖∞ since the measurement before
+    error: Floats  # the largest distance to ``truth``, or NaN without one
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(StateValues, Saveable):
+    """What one run learnt. Its arrays are read-only, and ``resume`` makes a new run.
+
+    Attributes:
+        steps: The steps taken.
+        returns: Each finished episode's undiscounted sum of rewards.
+        lengths: Each finished episode's number of steps.
+    """
+
+    steps: int
+    returns: Floats
+    lengths: Integers
+    _recipe: Recipe
+    _tracked: Floats  # (measurements, 4)
+    _snapshot: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for array in self.returns, self.lengths, self._tracked, self._snapshot["q"]:
+            array.setflags(write=False)
+
+    @property
+    def problem(self) -> Any:
+        """What was learnt."""
+        return self._recipe.problem
+
+    @property
+    def learner(self) -> Any:
+        """How it was learnt."""
+        return self._recipe.learner
+
+    @property
+    def seed(self) -> int:
+        """The seed that repeats the run."""
+        return self._recipe.seed
+
+    @property
+    def episodes(self) -> int:
+        """The episodes finished."""
+        return len(self.returns)
+
+    @property
+    def states(self) -> Labels:
+        """The state labels, in the order of the rows of ``q``."""
+        labels: Labels = self.problem.states
+        return labels
+
+    @property
+    def actions(self) -> Labels:
+        """The action labels, in the order of the columns of ``q``."""
+        labels: Labels = self.problem.actions
+        return labels
+
+    @property
+    def q(self) -> Floats:
+        """The kernel's own (S, A) table. In prediction it has one column, which is ``v``."""
+        table: Floats = self._snapshot["q"].reshape(len(self.states), -1)
+        return table
+
+    @cached_property
+    def v(self) -> Floats:
+        """Each state's largest Q; in prediction, its value under the policy."""
+        values: Floats = self.q.max(axis=1)
+        return values
+
+    @cached_property
+    def policy(self) -> Integers:
+        """Each state's greedy action as an index: the first that ties, and -1 if terminal."""
+        if self.learner.predicts:
+            raise AttributeError("a prediction run learns only v; its policy is learner.policy")
+        return np.where(self.problem.terminal, NO_ACTION, self.q.argmax(axis=1))
+
+    @property
+    def history(self) -> History:
+        """The measurements taken, which are none unless ``track`` or ``truth`` was given."""
+        steps, episodes, change, error = self._tracked.T
+        return History(steps.astype(np.int64), episodes.astype(np.int64), change, error)
+
+    def resume(
+        self, *, episodes: int | None = None, steps: int | None = None, progress: bool | None = None
+    ) -> "Run":
+        """The run after that many more episodes or steps: the same bits as one long run."""
+        budget = Budget.of(episodes, steps)
+        experiment = experiment_of(self.problem, self.learner, budget, self._recipe.sampling)
+        return advance(self._recipe, experiment, self, budget, progress)
+
+    def plot(self, kind: str = "values", *, ax: Any = None) -> Any:
+        """Draw the "values" and policy, the "returns" or "lengths" by episode, or the "history"."""
+        from rlfast import plotting
+
+        match _checks.one_of("kind", kind, ["values", "returns", "lengths", "history"]):
+            case "values":
+                policy = None if self.learner.predicts else self.policy
+                grid = getattr(self.problem, "grid", None)
+                return plotting.value_map(
+                    self.v, policy, self.states, self.actions, grid=grid, ax=ax
+                )
+            case "history":
+                if not len(self._tracked):
+                    raise ValueError("there is no history to plot: pass track= or truth= to train")
+                steps, _, change, error = self.history
+                traces = {"change": change} | ({} if np.isnan(error).all() else {"error": error})
+                return plotting.convergence(traces, x=steps, xlabel="step", ax=ax)
+        return plotting.learning_curves([getattr(self, kind)], ylabel=kind[:-1], ax=ax)
+
+    def __repr__(self) -> str:
+        recent = self.returns[-max(self.episodes // 10, 1) :]
+        outcome = (
+            f", mean return {recent.mean():.4g} over the last {len(recent):,}"
+            if len(recent)
+            else ""
+        )
+        return (
+            f"<Run of {self.learner!r}, seed {self.seed}: {self.steps:,} steps, "
+            f"{self.episodes:,} episodes{outcome}>"
+        )
+
+    def _to_record(self) -> dict[str, Any]:
+        curves = {"returns": self.returns, "lengths": self.lengths, "tracked": self._tracked}
+        return {**self._recipe._asdict(), **curves, "steps": self.steps, "snapshot": self._snapshot}
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        recipe = Recipe._make(record[name] for name in Recipe._fields)
+        if recipe.interval is not None:
+            recipe = recipe._replace(interval=Budget(*recipe.interval))
+        returns = saved_array("returns", record["returns"], np.float64, (None,))
+        lengths = saved_array("lengths", record["lengths"], np.int64, returns.shape)
+        tracked = saved_array("tracked", record["tracked"], np.float64, (None, 4))
+        steps = _checks.integer("steps", record["steps"])
+        return cls(steps, returns, lengths, recipe, tracked, record["snapshot"])
+
+
+def advance(
+    recipe: Recipe,
+    experiment: "_core.learn.Experiment",
+    earlier: Run | None,
+    budget: Budget,
+    progress: bool | None,
+) -> Run:
+    """Spend a budget on a new run, or on an earlier one."""
+    goal = Budget(budget.unit, budget.amount + getattr(earlier, budget.unit, 0))
+    interval = recipe.interval.as_steps_and_episodes() if recipe.interval else (None, None)
+    with Progress(budget.amount, budget.unit, show=progress) as watch:
+        snapshot, steps, returns, lengths, tracked, has_diverged = _core.learn.train(
+            experiment,
+            recipe.seed,
+            None if earlier is None else earlier._snapshot,
+            *goal.as_steps_and_episodes(),
+            *interval,
+            recipe.truth,
+            watch,
+        )
+    tracked = tracked.reshape(-1, 4)
+    if earlier is not None:
+        returns = np.concatenate([earlier.returns, returns])
+        lengths = np.concatenate([earlier.lengths, lengths])
+        tracked = np.concatenate([earlier._tracked, tracked])
+    run = watch.deliver(Run(steps, returns, lengths, recipe, tracked, snapshot))
+    if has_diverged:
+        raise FloatingPointError(f"{recipe.learner!r} diverged: {DIVERGED}")
+    return run
