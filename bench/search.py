@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from rlfast.search.options import DEFAULT_C
 
 C = DEFAULT_C["uct"]
 COMPILED = {"connect_four": games.ConnectFour, "tic_tac_toe": games.TicTacToe}
+PLANNING_BUDGETS = 1000, 10_000, 100_000, 1_000_000
 MIDDLE_GAME = [3, 3, 2, 4, 4, 2, 3, 3, 1, 0]
 
 
@@ -112,6 +114,23 @@ def other_rows() -> Iterator[list[object]]:
         yield [name, n, our_rate(problem, n, **options)]
 
 
+def accuracy_rows() -> Iterator[list[object]]:
+    """The mean error of the root's value over five seeds, against backward induction."""
+    lake = rl.MDP.from_gymnasium("FrozenLake-v1")
+    for name, mdp, state, gamma, horizon in (
+        ("FrozenLake, 25 steps", lake, 0, 1, 25),
+        ("Forest, γ 0.9, 20 steps", rl.envs.forest(), 0, 0.9, 20),
+    ):
+        plan = {"gamma": gamma, "horizon": horizon}
+        exact = float(rl.solve(mdp, **plan).v[0, state])
+        search = partial(rl.mcts, mdp, state=state, **plan)
+        errors = [
+            statistics.mean(abs(search(simulations=n, seed=s).value - exact) for s in range(5))
+            for n in PLANNING_BUDGETS
+        ]
+        yield [name, exact, *errors]
+
+
 def match(n_games: int, simulations: int, *, prove: bool) -> list[object]:
     """Connect Four against the C++ bot, with alternating colours and a new tree for each move."""
     game = pyspiel.load_game("connect_four")
@@ -150,6 +169,8 @@ def main() -> None:
         header = ["Proofs", "Simulations", "Won", "Drawn", "Lost", "Score", "Speed"]
         rows = (match(200, 1000, prove=prove) for prove in (False, True))
         print_table("Strength", header, rows)
+        header = ["Model", "Optimum", *(f"{n:,}" for n in PLANNING_BUDGETS)]
+        print_table("Error of the root's value", header, accuracy_rows())
 
 
 if __name__ == "__main__":

@@ -28,3 +28,10 @@ def once_per_model(derive: Callable[[MDP], _Derived]) -> Callable[[MDP], _Derive
 def kernel_model(mdp: MDP) -> "_core.model.Model":
     """A checked view of the model's arrays."""
     return _core.model.Model(mdp.n_actions, *mdp.dynamics, mdp.start)
+
+
+@once_per_model
+def kernel_sampler(mdp: MDP) -> "_core.learn.Sampler":
+    """The model's alias tables."""
+    mdp.table_shape()
+    return _core.learn.Sampler(kernel_model(mdp))

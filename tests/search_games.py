@@ -102,5 +102,6 @@ def random_model(seed, n_states=8, n_actions=3, n_successors=3):
         random.integers(n_states, size=len(state)),
         random.dirichlet(np.ones(n_successors), len(pairs)).ravel(),
         random.uniform(-0.5, 1, len(state)),
+        reward_std=seed % 2,
         terminated=random.random(len(state)) < 0.1,
     )

@@ -15,7 +15,7 @@ using search::Settings;
 
 // Describes a batch as a list with an item for each leaf.
 template <Game G, class Convert>
-search::Evaluator<G> list_evaluator(const py::object& callable, Convert convert) {
+search::Evaluator<G> list_evaluator(const py::object& callable, const Convert& convert) {
   return python_evaluator<G>(callable, [convert](std::span<const G> leaves) {
     py::list items;
     for (const G& leaf : leaves) items.append(convert(leaf));
@@ -77,11 +77,11 @@ std::unique_ptr<Searcher> python_searcher(const py::object& rules, Settings sett
   return searcher;
 }
 
-std::unique_ptr<Searcher> model_searcher(const Model& sampler, std::int32_t state, double gamma,
-                                         std::int32_t horizon, const Settings& settings,
-                                         const py::object& evaluator) {
+std::unique_ptr<Searcher> model_searcher(const Model& model, const Sampler& sampler,
+                                         std::int32_t state, double gamma, std::int32_t horizon,
+                                         const Settings& settings, const py::object& evaluator) {
   const auto index = [](const ModelEpisode& leaf) { return leaf.state(); };
-  return search::make_searcher(ModelEpisode(sampler, state, gamma, horizon), settings,
+  return search::make_searcher(ModelEpisode(model, sampler, state, gamma, horizon), settings,
                                list_evaluator<ModelEpisode>(evaluator, index));
 }
 
@@ -129,8 +129,9 @@ void bind_search(py::module_ module) {
   bind_board<TicTacToe>(module, "TicTacToe");
   bind_board<ConnectFour>(module, "ConnectFour");
   module.def("python_searcher", &python_searcher, "rules"_a, "settings"_a, "evaluator"_a);
-  module.def("model_searcher", &model_searcher, "sampler"_a, "state"_a, "gamma"_a, "horizon"_a,
-             "settings"_a, "evaluator"_a, py::keep_alive<0, 1>());
+  module.def("model_searcher", &model_searcher, "model"_a, "sampler"_a, "state"_a, "gamma"_a,
+             "horizon"_a, "settings"_a, "evaluator"_a, py::keep_alive<0, 1>(),
+             py::keep_alive<0, 2>());
   module.def("simulator_searcher", &simulator_searcher, "simulator"_a, "state"_a, "gamma"_a,
              "horizon"_a, "settings"_a, "evaluator"_a);
 }

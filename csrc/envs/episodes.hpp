@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "core/require.hpp"
 #include "envs/game.hpp"
 #include "envs/model.hpp"
+#include "envs/sampler.hpp"
 #include "envs/simulator.hpp"
 
 namespace rlfast {
@@ -33,15 +35,23 @@ class Episode {
   std::int32_t steps_left_;
 };
 
+// Rewards are their means, since noise does not change a plan.
 class ModelEpisode : public Episode {
  public:
-  ModelEpisode(const Model& model, std::int32_t state, double gamma, std::int32_t horizon)
-      : Episode(model.n_actions, gamma, horizon), model_(&model), state_(state) {
+  ModelEpisode(const Model& model, const Sampler& sampler, std::int32_t state, double gamma,
+               std::int32_t horizon)
+      : Episode(model.n_actions, gamma, horizon),
+        model_(&model),
+        sampler_(&sampler),
+        state_(state) {
+    require(std::cmp_equal(sampler.n_states, model.n_states()) &&
+                std::cmp_equal(sampler.n_actions, model.n_actions),
+            "the sampler is another model's");
     require(state >= 0 && state < model.n_states() && !model.is_terminal(state),
             "the state has no action");
   }
 
-  [[nodiscard]] std::int32_t state() const { return state_; }
+  [[nodiscard]] std::uint64_t state() const { return state_; }
   [[nodiscard]] std::uint64_t key() const {
     return static_cast<std::uint64_t>(steps_left_) << 32 | state_;
   }
@@ -52,12 +62,20 @@ class ModelEpisode : public Episode {
   }
 
   double play(Move action, Random& random) {
-    const auto legal = actions();
-    const bool has_all = std::ssize(legal) == rules_.n_moves;
-    return take(has_all ? action : std::ranges::lower_bound(legal, action) - legal.begin(), random);
+    const auto outcome =
+        sampler_->sample(state_ * sampler_->n_actions + action, random.next() >> 32);
+    state_ = outcome.next_state;
+    count_step(outcome.terminated);
+    return outcome.reward;
   }
 
-  double play_any(Random& random) { return take(random.below(actions().size()), random); }
+  double play_any(Random& random) {
+    const auto legal = actions();
+    // A predicted branch lets the step begin before the state's actions have been read.
+    if (std::ssize(legal) == rules_.n_moves)
+      return play(static_cast<Move>(random.below(sampler_->n_actions)), random);
+    return play(legal[random.below(legal.size())], random);
+  }
 
  private:
   [[nodiscard]] std::span<const std::int32_t> actions() const {
@@ -65,19 +83,9 @@ class ModelEpisode : public Episode {
     return model_->action.subspan(first, model_->first_pair[state_ + 1] - first);
   }
 
-  double take(std::int64_t rank, Random& random) {
-    const auto pair = model_->first_pair[state_] + rank;
-    auto o = model_->first_outcome[pair];
-    for (double u = random.uniform();
-         o + 1 < model_->first_outcome[pair + 1] && (u -= model_->probability[o]) > 0;)
-      ++o;
-    state_ = model_->next_state[o];
-    count_step(model_->terminated[o]);
-    return model_->reward[o];
-  }
-
   const Model* model_;
-  std::int32_t state_;
+  const Sampler* sampler_;
+  std::uint64_t state_;
 };
 
 class SimulatorEpisode : public Episode {

@@ -11,11 +11,17 @@
 
 namespace rlfast::search {
 
-const std::array<double, 2048> kLogs = []() noexcept {
-  std::array<double, 2048> logs{};
+namespace {
+
+Logs first_logs() noexcept {
+  Logs logs{};
   for (std::size_t n = 1; n < logs.size(); ++n) logs[n] = std::log(n);
   return logs;
-}();
+}
+
+}  // namespace
+
+const Logs kLogs = first_logs();
 
 NodePool::NodePool(std::int64_t max_bytes)
     : limit_(std::min<std::size_t>(max_bytes / sizeof(Node), std::numeric_limits<NodeId>::max())) {}

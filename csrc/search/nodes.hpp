@@ -14,7 +14,8 @@ namespace rlfast::search {
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // ln max(n, 1) for the visit counts that most nodes have.
-extern const std::array<double, 2048> kLogs;
+using Logs = std::array<double, 2048>;
+extern const Logs kLogs;
 
 using NodeId = std::uint32_t;
 inline constexpr NodeId kNoNode = 0;

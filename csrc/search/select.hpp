@@ -57,6 +57,7 @@ inline int best_of_many(search::Node& node, const Scorer<Vector<double>>& score)
   double best = -search::kInfinity;
   int index = 0;
   for (int i = 0; i < node.n_edges; ++i) {
+    if (node.bonus(i) == search::Node::kClosed) continue;
     const double next = score(node.mean(i), node.bonus(i));
     index += (i - index) & -static_cast<int>(next > best);  // no branch to mispredict
     best = std::max(best, next);

@@ -13,7 +13,8 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
-#include <ranges>
+#include <span>
+#include <vector>
 
 #include "search/nodes.hpp"
 #include "search/searcher.hpp"
@@ -67,8 +68,8 @@ class Tree {
     root = pool_.keep_subtree(kept);
   }
 
-  // Under chance a position is found by its key, not from its parent's edge. The visits are those
-  // that it had before this one. The link lasts until the next call, and is null if memory is full.
+  // Under chance a position is found by its key, not from its parent's edge. The entry lasts until
+  // the next call, and is null if memory is full.
   struct Keyed {
     NodeId node = search::kNoNode;
     std::int32_t visits = 0;
@@ -110,7 +111,8 @@ class Tree {
   // Credits a simulation whose leaf is worth `value` to player 0, exactly if the game ended there.
   void back_up(std::span<const Step> path, double value, bool is_exact) {
     is_exact = is_exact && settings_.prove && !rules_.has_chance;
-    for (const Step& step : std::views::reverse(path)) {
+    for (std::size_t height = 0; height < path.size(); ++height) {
+      const Step& step = path[path.size() - 1 - height];
       Node& node = *step.node;
       Edge& edge = step.edge();
       double gain =
@@ -122,7 +124,7 @@ class Tree {
         node.best_proven = std::max(node.best_proven, gain);
         --node.n_unproven;
       }
-      if (rules_.is_markov && &step != &path.back()) edge.bootstraps = true;
+      if (rules_.is_markov && height > 0) edge.bootstraps = true;
       add_visits(step, 1, gain);
       if (settings_.puct) node.untried += (gain - node.untried) / (node.visits + 1);
       is_exact = edge.is_proven && is_proven(node);
@@ -142,11 +144,11 @@ class Tree {
   }
 
   void remove_virtual_losses() {
-    for (const auto& [step, mean] : std::views::reverse(true_means_)) {
+    for (; !true_means_.empty(); true_means_.pop_back()) {
+      const auto& [step, mean] = true_means_.back();
       step.mean() = mean;
       count(step, -settings_.virtual_loss);
     }
-    true_means_.clear();
   }
 
  private:

@@ -5,6 +5,7 @@ import typing
 import numpy
 import numpy.typing
 
+import rlfast._core.learn
 import rlfast._core.model
 import rlfast._core.simulator
 
@@ -84,7 +85,8 @@ class ConnectFour:
     def to_play(self) -> int: ...
 
 def model_searcher(
-    sampler: rlfast._core.model.Model,
+    model: rlfast._core.model.Model,
+    sampler: rlfast._core.learn.Sampler,
     state: typing.SupportsInt | typing.SupportsIndex,
     gamma: typing.SupportsFloat | typing.SupportsIndex,
     horizon: typing.SupportsInt | typing.SupportsIndex,

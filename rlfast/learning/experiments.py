@@ -5,7 +5,7 @@ from typing import Any
 from rlfast import _checks, _core
 from rlfast._budget import Budget
 from rlfast._fitting import fit
-from rlfast._models import kernel_model, once_per_model
+from rlfast._models import kernel_model, kernel_sampler, once_per_model
 from rlfast._types import Floats
 from rlfast.learners import Learner, MonteCarlo, QLearning
 from rlfast.learning.settings import kernel_settings
@@ -40,13 +40,6 @@ def checked_truth(truth: Any, problem: MDP, learner: Learner) -> Floats:
     if table.shape not in (shape, shape[:1]):
         raise ValueError(f"truth has shape {table.shape}; it must be {shape} or {shape[:1]}")
     return table
-
-
-@once_per_model
-def kernel_sampler(mdp: MDP) -> "_core.learn.Sampler":
-    """The model's alias tables."""
-    mdp.table_shape()
-    return _core.learn.Sampler(kernel_model(mdp))
 
 
 def require_episodes_end(mdp: MDP, why: str) -> None:

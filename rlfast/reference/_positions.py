@@ -2,6 +2,7 @@
 
 import copy
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from rlfast.games.rules import PythonRules
 from rlfast.mdp import MDP, Labels
 from rlfast.reference._random import Random
+from rlfast.reference._sampling import Sampler
 from rlfast.search.episodes import Episode
 
 
@@ -83,18 +85,18 @@ class _EpisodePosition:
 class ModelPosition(_EpisodePosition):
     """A state of an MDP. Rewards are their means, since noise does not change a plan."""
 
+    def __init__(self, mdp: MDP, episode: Episode) -> None:
+        super().__init__(mdp, episode)
+        self.sampler = Sampler(replace(mdp, dynamics=mdp.dynamics._replace(reward_std=np.empty(0))))
+
     def legal_moves(self) -> list[int]:
         d = self.problem.dynamics
         return list(d.action[d.first_pair[self.state] : d.first_pair[self.state + 1]].tolist())
 
     def play(self, move: int, random: Random) -> float:
-        d = self.problem.dynamics
-        pair = d.first_pair[self.state] + self.legal_moves().index(move)
-        o, u = d.first_outcome[pair], random.uniform()
-        while o + 1 < d.first_outcome[pair + 1] and (u := u - d.probability[o]) > 0:
-            o += 1
-        self._arrive(int(d.next_state[o]), d.terminated[o])
-        return float(d.reward[o])
+        step = self.sampler.step(self.state, move, random.next() >> 32, random)
+        self._arrive(step.next_state, step.terminated)
+        return step.reward
 
     def shown(self) -> Any:
         return self.problem.states[self.state]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rlfast import _core
-from rlfast._models import kernel_model as kernel_sampler
+from rlfast._models import kernel_model, kernel_sampler
 from rlfast.mdp import MDP, Labels
 from rlfast.search.episodes import Episode
 from rlfast.search.options import Evaluator, checked_evaluator
@@ -29,7 +29,8 @@ def searcher_of(
         make, n_moves = _game_searcher(problem)
         actions = Labels(range(n_moves))
     elif isinstance(problem, MDP):
-        make = partial(_core.search.model_searcher, kernel_sampler(problem), *episode)
+        tables = kernel_model(problem), kernel_sampler(problem)
+        make = partial(_core.search.model_searcher, *tables, *episode)
         actions, show = problem.actions, partial(_state_labels, problem)
     else:
         make = partial(_core.search.simulator_searcher, problem._kernel, *episode)

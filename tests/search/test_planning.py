@@ -51,8 +51,8 @@ def test_without_a_horizon_values_approach_the_discounted_optimum():
     mdp = rl.MDP.from_outcomes(
         [0, 0, 0, 1], [0, 0, 1, 0], [0, 1, 1, 1], [0.5, 0.5, 1, 1], [5, 5, 10, -1]
     )
-    found = rl.mcts(mdp, state=0, gamma=0.5, simulations=50_000, seed=0)
-    assert found.q.tolist() == [pytest.approx(6.75, abs=0.2), pytest.approx(9, abs=1e-3)]
+    q = [rl.mcts(mdp, state=0, gamma=0.5, simulations=20_000, seed=seed).q for seed in range(16)]
+    assert list(np.mean(q, axis=0)) == [pytest.approx(6.75, abs=0.1), pytest.approx(9, abs=1e-3)]
 
 
 @pytest.mark.parametrize("reward", [0, 7, -1e30])
