@@ -12,6 +12,7 @@ from rlfast._archive import load
 from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.exploration import CountBonus, EpsilonGreedy, Softmax
+from rlfast.files import read_log, read_mdp
 from rlfast.learners import (
     TD,
     DoubleQLearning,
@@ -24,7 +25,7 @@ from rlfast.learners import (
     grid,
 )
 from rlfast.learning import History, Run, Sweep, sweep, train
-from rlfast.mdp import MDP
+from rlfast.mdp import MDP, Log
 from rlfast.planning import (
     ConvergenceError,
     Evaluation,
@@ -62,6 +63,7 @@ __all__ = [
     "History",
     "Interrupted",
     "Linear",
+    "Log",
     "MonteCarlo",
     "PerVisit",
     "QLearning",
@@ -87,6 +89,8 @@ __all__ = [
     "iterate",
     "load",
     "mcts",
+    "read_log",
+    "read_mdp",
     "simd_level",
     "simulate",
     "solve",

@@ -19,6 +19,7 @@ KINDS = {
     "Exponential": "rlfast.schedules:Exponential",
     "Labels": "rlfast.mdp.labels:Labels",
     "Linear": "rlfast.schedules:Linear",
+    "Log": "rlfast.mdp.log:Log",
     "MDP": "rlfast.mdp.model:MDP",
     "MonteCarlo": "rlfast.learners:MonteCarlo",
     "PerVisit": "rlfast.schedules:PerVisit",

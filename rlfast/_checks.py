@@ -68,7 +68,7 @@ def floats(name: str, values: Any) -> Floats:
         array = np.asarray(values)
         if array.dtype.kind in "biufO":
             return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
 

@@ -1,12 +1,13 @@
 """A tabular learner's tables, checked against a model and shaped for it."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlfast._types import Floats
-from rlfast.learners import Learner
-from rlfast.mdp import MDP
+from rlfast.learners import Learner, QLearning
+from rlfast.mdp import MDP, Log
 from rlfast.mdp.dynamics import describe_pair
 from rlfast.mdp.policies import chain_under, pair_probabilities
 
@@ -31,6 +32,18 @@ def fit(mdp: MDP, learner: Learner) -> Fitted:
         target_policy[mdp.legal] = pair_probabilities(mdp, target, "target")
     q0_table = _q0_table(mdp, learner.q0) if isinstance(learner.q0, np.ndarray) else None
     return Fitted(mdp, q0_table, target_policy)
+
+
+def replaying(problem: Any, learners: Sequence[Any], sampling: str) -> tuple[Any, str]:
+    """The problem and sampling to learn from. Replaying a log is sampling its counted model."""
+    if not isinstance(problem, Log):
+        return problem, sampling
+    for learner in learners:
+        if not isinstance(learner, QLearning) or learner.n != 1 or learner.lam:
+            raise ValueError(
+                f"a log is replayed by one-step QLearning; for {learner!r:.80}, pass log.to_mdp()"
+            )
+    return problem.to_mdp(gamma=max(learner.gamma for learner in learners)), "transitions"
 
 
 def _q0_table(mdp: MDP, q0: Floats) -> Floats:

@@ -7,6 +7,7 @@ void bind_batch(py::module_ module);
 void bind_learn(py::module_ module);
 void bind_model(py::module_ module);
 void bind_plan(py::module_ module);
+void bind_tables(py::module_ module);
 void bind_search(py::module_ module);
 void bind_simulator(py::module_ module);
 
@@ -28,6 +29,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module.def_submodule("model"));
   bind_plan(module.def_submodule("plan"));
   bind_learn(module.def_submodule("learn"));
+  bind_tables(module.def_submodule("tables"));
   bind_simulator(module.def_submodule("simulator"));
   bind_batch(module.def_submodule("batch"));
   bind_search(module.def_submodule("search"));

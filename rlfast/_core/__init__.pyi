@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from . import batch, learn, model, plan, search, simulator
+from . import batch, learn, model, plan, search, simulator, tables
 
 __all__: list[str] = [
     "active_level",
@@ -12,6 +12,7 @@ __all__: list[str] = [
     "set_active_level",
     "simulator",
     "supported_levels",
+    "tables",
 ]
 
 def active_level() -> str: ...

@@ -14,13 +14,24 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from rlfast._extension import __version__
+from rlfast.planning import ConvergenceError
 
 COMMANDS: dict[str, str] = {
     # name: its line in rlfast --help
     "demo": "learn a small grid and show the result",
+    "solve": "find the optimal policy of a model or a log",
+    "train": "learn from a model, a log or a Gymnasium environment",
 }
 
-_USER_ERRORS = ValueError, TypeError, OSError, ArithmeticError, ModuleNotFoundError, MemoryError
+_USER_ERRORS = (
+    ValueError,
+    TypeError,
+    OSError,
+    ArithmeticError,
+    ModuleNotFoundError,
+    MemoryError,
+    ConvergenceError,
+)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -76,7 +76,8 @@ def _check_transitions(learner: Learner, budget: Budget) -> None:
     clocks = [getattr(rate, "clock", None) for rate in (learner.alpha, learner.behaviour().rate)]
     if "episodes" in (budget.unit, *clocks):
         raise ValueError(
-            "sampling='transitions' has no episodes: count budget and schedules in steps="
+            "sampling transitions, as a log's replay does, has no episodes: count budget and "
+            "schedules in steps="
         )
 
 

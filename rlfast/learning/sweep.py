@@ -9,6 +9,7 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._budget import Budget
+from rlfast._fitting import replaying
 from rlfast._progress import Progress
 from rlfast._types import PathLike
 from rlfast.learning.experiments import checked_truth, experiment_of, table_shape
@@ -66,6 +67,7 @@ def sweep(
     learners = tuple(learners) if isinstance(learners, Iterable) else (learners,)
     if not learners:
         raise ValueError("a sweep needs at least one learner")
+    problem, sampling = replaying(problem, learners, sampling)
     for learner in learners:
         experiment_of(problem, learner, budget, sampling)
     if greedy_value and (not isinstance(problem, MDP) or any(one.predicts for one in learners)):

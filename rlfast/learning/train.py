@@ -4,6 +4,7 @@ from typing import Any
 
 from rlfast import _checks
 from rlfast._budget import Budget
+from rlfast._fitting import replaying
 from rlfast.learning.experiments import checked_truth, experiment_of
 from rlfast.learning.run import Recipe, Run, advance
 
@@ -42,6 +43,7 @@ def train(
         FloatingPointError: The values overflowed.
     """
     budget = Budget.of(episodes, steps)
+    problem, sampling = replaying(problem, [learner], sampling)
     experiment = experiment_of(problem, learner, budget, sampling)
     if truth is not None:
         truth = checked_truth(truth, problem, learner)

@@ -7,7 +7,8 @@ import numpy as np
 from rlfast import _checks
 from rlfast._types import Floats
 from rlfast.mdp.dynamics import Outcomes
-from rlfast.mdp.labels import Labels, encode
+from rlfast.mdp.encoding import encode
+from rlfast.mdp.labels import Labels
 
 
 def outcomes_of_columns(

@@ -10,6 +10,8 @@ from rlfast.mdp.labels import MAX_LABELS, Labels
 
 # Wide enough for float32 and for six printed decimals. Sums within it are scaled to 1.
 SUM_TOLERANCE = 1e-5
+# Tables with a cell for every state and action, such as Q, may hold this many: 8 GiB of float64.
+MAX_TABLE_CELLS = 2**30
 
 _Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 
@@ -70,13 +72,14 @@ def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
 
     key = rows.state.astype(np.int64) * len(actions) + rows.action
     if (key[1:] < key[:-1]).any():
-        key, order = _sort_stably(key, len(states) * len(actions))
+        key, order = sort_stably(key, len(states) * len(actions))
         rows = rows._replace(state=None, action=None).take(order)
-    first_outcome = np.flatnonzero(np.concatenate([[True], key[1:] != key[:-1], [True]]))
+    first_outcome = run_starts(key)
     pair_state, pair_action = np.divmod(key[first_outcome[:-1]], len(actions))
     del key
 
-    total = np.add.reduceat(rows.probability, first_outcome[:-1])
+    with np.errstate(over="ignore"):
+        total = np.add.reduceat(rows.probability, first_outcome[:-1])
     for pair in np.flatnonzero(np.abs(total - 1) > SUM_TOLERANCE)[:1]:
         where = describe_pair(states[pair_state[pair]], actions[pair_action[pair]])
         raise ValueError(f"the probabilities of {where} sum to {total[pair]:.9g}, not 1")
@@ -158,13 +161,26 @@ def _check_numbers(states: Labels, actions: Labels, rows: Outcomes) -> None:
             raise ValueError(f"a {name} of {where} is {column[row]}; it must be {rule}")
 
 
-def _sort_stably(key: Integers, bound: int) -> tuple[Integers, Integers]:
-    """The keys in order, and that order."""
+def run_starts(*keys: Any) -> Integers:
+    """Where each run of rows with equal keys begins, and then the number of rows."""
+    is_new = np.zeros(len(keys[0]) + 1, bool)
+    is_new[[0, -1]] = True
+    for key in keys:
+        is_new[1:-1] |= key[1:] != key[:-1]
+    return np.flatnonzero(is_new)
+
+
+def sort_stably(key: Integers, bound: int) -> tuple[Integers, Integers]:
+    """The keys, which are below ``bound``, in order, and that order. ``key`` is overwritten."""
     row_bits = len(key).bit_length()
     if bound.bit_length() + row_bits > 63:
         order = np.argsort(key, kind="stable")
         return key[order], order
     # With the row number in the low bits a plain sort is stable, and ten times an argsort's speed.
-    packed = key << row_bits | np.arange(len(key))
-    packed.sort()
-    return packed >> row_bits, packed & ((1 << row_bits) - 1)
+    order = np.arange(len(key))
+    key <<= row_bits
+    key |= order
+    key.sort()
+    np.bitwise_and(key, (1 << row_bits) - 1, out=order)
+    key >>= row_bits
+    return key, order

@@ -8,7 +8,8 @@ import numpy as np
 
 from rlfast._types import Label
 from rlfast.mdp.dynamics import Outcomes, describe_pair
-from rlfast.mdp.labels import Labels, encode
+from rlfast.mdp.encoding import encode
+from rlfast.mdp.labels import Labels
 
 MAX_OUTCOMES = 100_000_000
 

@@ -1,9 +1,7 @@
 """The users' names for states and actions, and their indices."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -56,6 +54,12 @@ class Labels(Sequence[Any], Saveable):
             raise ValueError(f"there is no {kind} {label!r}; the {kind}s are {self!r}")
         return index
 
+    def take(self, indices: Any) -> list[Any]:
+        """The label at each of an array of indices."""
+        if isinstance(self.values, tuple):
+            return list(map(self.values.__getitem__, indices.tolist()))
+        return list((indices if isinstance(self.values, range) else self.values[indices]).tolist())
+
     def _to_record(self) -> dict[str, Any]:
         return {"values": len(self) if isinstance(self.values, range) else self.values}
 
@@ -85,65 +89,3 @@ class Labels(Sequence[Any], Saveable):
     @cached_property
     def _indices(self) -> dict[Label, int]:
         return dict(zip(self, range(len(self)), strict=True))
-
-
-def encode(name: str, *columns: Any) -> tuple[Labels, list[Integers]]:
-    """The distinct labels of some columns, sorted if they can be, and each column as indices."""
-    plain = [_as_column(name, column) for column in columns]
-    if all(isinstance(column, np.ndarray) for column in plain):
-        return _encode_integers(plain)
-    return _encode_objects(name, [c.tolist() if isinstance(c, np.ndarray) else c for c in plain])
-
-
-def _as_column(name: str, column: Any) -> Any:
-    """An int64 array where the labels are whole numbers, and otherwise a list."""
-    if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
-        raise TypeError(f"{name} must be a sequence of labels, not {type(column).__name__}")
-    if not hasattr(column, "__array__"):
-        return list(column)
-    array = np.asarray(column)
-    if array.ndim == 2:
-        return list(map(tuple, array.tolist()))
-    if array.ndim != 1:
-        raise ValueError(f"{name} must hold one label per row, not have shape {array.shape}")
-    if array.dtype.kind in "iuf" and array.size and _fits_int64(array):
-        whole = array.astype(np.int64, copy=False)
-        if array.dtype.kind != "f" or np.array_equal(whole, array):
-            return whole
-    return list(array) if array.dtype.kind in "mM" else array.tolist()
-
-
-def _fits_int64(numbers: Any) -> bool:
-    return bool(-(2**62) < numbers.min().item() <= numbers.max().item() < 2**62)
-
-
-def _encode_integers(columns: list[Integers]) -> tuple[Labels, list[Integers]]:
-    low = min(int(column.min()) for column in columns)
-    span = max(int(column.max()) for column in columns) - low + 1
-    if span > 4 * sum(map(len, columns)):
-        values, indices = np.unique(np.concatenate(columns), return_inverse=True)
-        return Labels(values), np.split(indices, np.cumsum([len(c) for c in columns[:-1]], 0, int))
-    offsets = [column - low if low else column for column in columns]
-    is_used = np.zeros(span, bool)
-    for column in offsets:
-        is_used[column] = True
-    if low == 0 and is_used.all():
-        return Labels(range(span)), columns
-    rank = np.cumsum(is_used) - 1
-    return Labels(np.flatnonzero(is_used) + low), [rank[column] for column in offsets]
-
-
-def _encode_objects(name: str, columns: list[list[Any]]) -> tuple[Labels, list[Integers]]:
-    try:
-        distinct = dict.fromkeys(chain.from_iterable(columns))
-    except TypeError as error:
-        raise TypeError(f"{name} labels must be hashable: {error}") from None
-    values = [label.item() if isinstance(label, np.number) else label for label in distinct]
-    if any(isinstance(label, float) and label != label for label in values):
-        raise ValueError(f"a {name} label is NaN")
-    with contextlib.suppress(TypeError):  # labels of mixed kinds keep their first order
-        values = sorted(values)
-    index = dict(zip(values, range(len(values)), strict=True))
-    indices = [np.fromiter(map(index.__getitem__, c), np.int64, len(c)) for c in columns]
-    is_own_index = values == list(range(len(values))) and not isinstance(values[0], bool)
-    return Labels(range(len(values)) if is_own_index else tuple(values)), indices

@@ -1,12 +1,13 @@
 """Outcomes from dense or sparse transition matrices. A sparse one is never made dense."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlfast import _checks
 from rlfast._types import Flags, Floats
-from rlfast.mdp.dynamics import Outcomes, describe_pair
+from rlfast.mdp.dynamics import MAX_TABLE_CELLS, Outcomes, describe_pair
 from rlfast.mdp.labels import Labels
 
 _SHAPES = {
@@ -32,7 +33,7 @@ def outcomes_of_matrices(
 ) -> tuple[Labels, Labels, Outcomes]:
     """The states, actions and outcomes of the arguments of ``MDP.from_arrays``."""
     _checks.one_of("layout", layout, _SHAPES)
-    entries = _entries(_as_matrix("P", P), layout)
+    entries = _entries(_as_matrix("P", P, layout), layout)
     is_legal = _legal_pairs(entries.n_states, entries.n_actions, terminal, legal)
 
     is_missing = is_legal.copy()
@@ -47,7 +48,7 @@ def outcomes_of_matrices(
         entries.action,
         entries.next_state,
         entries.probability,
-        _rewards(_as_matrix("R", R), entries, layout),
+        _rewards(_as_matrix("R", R, layout), entries, layout),
         np.zeros(len(entries.state), bool),
     )
     if not is_legal.all():
@@ -59,15 +60,17 @@ def _is_sparse(matrix: Any) -> bool:
     return hasattr(matrix, "tocoo")
 
 
-def _as_matrix(name: str, given: Any) -> Any:
+def _as_matrix(name: str, given: Any, layout: str) -> Any:
     """A dense float array or a sparse matrix; a list of sparse matrices is stacked."""
     is_list = isinstance(given, list | tuple) or getattr(given, "dtype", None) == np.dtype(object)
     if is_list and any(map(_is_sparse, given)):
         import scipy.sparse
 
-        blocks = [scipy.sparse.coo_array(block) for block in given]
+        blocks = [block if _is_sparse(block) else scipy.sparse.csr_array(block) for block in given]
         if len({block.shape for block in blocks}) > 1:
             raise ValueError(f"the matrices in {name} differ in shape")
+        if layout == "sas" and len(blocks) != blocks[0].shape[-1]:
+            raise ValueError(f'{name} looks like a matrix for each action; pass layout="ass"')
         return scipy.sparse.vstack(blocks)
     return given if _is_sparse(given) else _checks.floats(name, given)
 
@@ -77,13 +80,15 @@ def _entries(P: Any, layout: str) -> _Entries:
     fits = n_states and 0 not in P.shape and P.ndim in (2, 3)
     if fits and P.ndim == 3:
         fits = P.shape[layout.index("s")] == n_states
-    if not fits or np.prod(P.shape[:-1]) % n_states:
+    if not fits or math.prod(P.shape[:-1]) % n_states:
         raise ValueError(
             f"with layout={layout!r}, P must have shape {_SHAPES[layout]}, not {P.shape}"
         )
+    if math.prod(P.shape[:-1]) > MAX_TABLE_CELLS:
+        raise ValueError(f"P has shape {P.shape}, past the limit of {MAX_TABLE_CELLS:,} rows")
     P = P.reshape(-1, n_states)
     if _is_sparse(P):
-        nonzeros = P.tocoo()
+        nonzeros = P.tocoo(copy=False)
         row, next_state, probability = nonzeros.row, nonzeros.col, nonzeros.data
     else:
         row, next_state = np.nonzero(P)
@@ -101,7 +106,7 @@ def _rewards(R: Any, entries: _Entries, layout: str) -> Floats:
         if R.shape in per_transition:
             found = R.reshape(S * A, S).tocsr()[entries.row, entries.next_state]
             return _checks.floats("R", found).ravel()
-        if R.shape[-1] <= A or R.shape[0] == 1:
+        if math.prod(R.shape) <= S * A:
             R = _checks.floats("R", R.toarray())
     if R.shape == (S,):
         index: Any = entries.state

@@ -1,6 +1,6 @@
 """The MDP class."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -13,6 +13,7 @@ from rlfast._archive import Saveable, saved_array
 from rlfast._types import Flags, Floats, Label
 from rlfast.mdp.columns import outcomes_of_columns
 from rlfast.mdp.dynamics import (
+    MAX_TABLE_CELLS,
     SUM_TOLERANCE,
     Dynamics,
     Outcomes,
@@ -26,8 +27,7 @@ from rlfast.mdp.labels import Labels
 from rlfast.mdp.matrices import outcomes_of_matrices
 from rlfast.mdp.toy_text import arguments_of_environment
 
-# Tables with a cell for every state and action, such as Q, may hold this many: 8 GiB of float64.
-MAX_TABLE_CELLS = 2**30
+__all__ = ["MAX_TABLE_CELLS", "MDP", "Outcome"]
 
 
 class Outcome(NamedTuple):
@@ -317,13 +317,15 @@ def _start(start: Any, states: Labels, is_terminal: Flags) -> Floats:
     weights = np.zeros(len(states))
     if start is None:
         weights[~is_terminal] = 1 / np.count_nonzero(~is_terminal)
-    elif isinstance(start, Mapping):
-        chosen = [states.locate("state", label) for label in start]
-        weights[chosen] = _checks.floats("start", list(start.values()))
+    elif hasattr(start, "items"):  # a mapping, or a pandas Series
+        chosen = [states.locate("state", label) for label, _ in start.items()]
+        weights[chosen] = _checks.floats("start", [weight for _, weight in start.items()])
     elif isinstance(start, list) or (hasattr(start, "__array__") and np.ndim(start)):
         weights = _checks.floats("start", start).ravel()
         if len(weights) != len(states):
             raise ValueError(f"start has {len(weights):,} probabilities for {len(states):,} states")
+    elif not isinstance(start, Hashable):
+        raise TypeError("start must be a state, a mapping or a probability for each state")
     else:
         weights[states.locate("state", start)] = 1
 

@@ -18,7 +18,13 @@ _TRANSPARENT_WRAPPERS = (
     "RenderCollection",
     "TimeLimit",
 )
-_LIVE_HINT = "pass the environment itself to train to learn it live"
+
+
+class NoModelError(ValueError):
+    """An environment's behaviour is not all in a table."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}; pass the environment itself to train to learn it live"
 
 
 @contextmanager
@@ -48,9 +54,9 @@ def arguments_of_environment(env_or_id: Any, options: dict[str, Any]) -> dict[st
 
 def _arguments(env: Any, time_limit: int | None) -> dict[str, Any]:
     if not hasattr(env, "P"):
-        raise ValueError(f"{type(env).__name__} has no transition table P; {_LIVE_HINT}")
+        raise NoModelError(f"{type(env).__name__} has no transition table P")
     if getattr(env, "fickle_passenger", False):
-        raise ValueError(f"the table P leaves out fickle_passenger; {_LIVE_HINT}")
+        raise NoModelError("the table P leaves out fickle_passenger")
     rows = [
         (state, action, *outcome)
         for state, by_action in _items(env.P)
@@ -72,8 +78,8 @@ def _start(env: Any) -> dict[int, float]:
     if hasattr(env, "initial_state_distrib"):
         weights = np.asarray(env.initial_state_distrib)
         return {int(state): weights[state] for state in np.flatnonzero(weights)}
-    raise ValueError(
-        f"{type(env).__name__} has no initial_state_distrib, so its start is unknown; {_LIVE_HINT}"
+    raise NoModelError(
+        f"{type(env).__name__} has no initial_state_distrib, so its start is unknown"
     )
 
 
@@ -83,9 +89,7 @@ def _time_limit(gymnasium: Any, env: Any) -> int | None:
     limits = []
     while isinstance(env, gymnasium.Wrapper):
         if type(env) not in transparent:
-            raise ValueError(
-                f"the table P leaves out the wrapper {type(env).__name__}; {_LIVE_HINT}"
-            )
+            raise NoModelError(f"the table P leaves out the wrapper {type(env).__name__}")
         if isinstance(env, gymnasium.wrappers.TimeLimit):
             limits.append(env._max_episode_steps)
         env = env.env

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._models import kernel_model
-from rlfast.mdp import MDP
+from rlfast.mdp import MDP, Log
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, converge
 from rlfast.planning._episodic import solve_total
@@ -25,7 +25,7 @@ from rlfast.planning.results import Evaluation, Solution, actions_of, value_at_s
 
 
 def solve(
-    mdp: MDP,
+    mdp: MDP | Log,
     *,
     gamma: float | None = None,
     horizon: int | None = None,
@@ -45,7 +45,7 @@ def solve(
     ``time_limit`` plays no part: pass it as ``horizon`` to count it.
 
     Args:
-        mdp: The model.
+        mdp: The model, or a log, which stands for its ``to_mdp``.
         gamma: The discount, from 0 to 1. With a horizon it is 1 by default.
         horizon: Count only this many steps, and give a policy for each.
         average: Optimise the long-run reward per step.
@@ -63,6 +63,8 @@ def solve(
         UnboundedError: A total has no finite limit, or the gain differs between states.
         ConvergenceError: ``tol`` could not be reached.
     """
+    if isinstance(mdp, Log):
+        mdp = mdp.to_mdp(gamma=gamma, minimize=minimize)
     objective = objective_of(mdp, gamma, horizon, average, minimize)
     effort = effort_of(_checks.one_of("method", method, METHODS), tol, max_iterations, progress)
     if average and method == "gauss_seidel":

@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from rlfast import _checks
+from rlfast._statistics import mean_of_present, mean_with_band
 from rlfast._types import Floats
 from rlfast.plotting.axes import add_legend, axes_or_new, name_axes, plain
 
-_Z_95 = 1.96
 _MOST_POINTS = 250
 _MOST_POINTS_OF_ONE_RUN = 100
 
@@ -27,7 +27,7 @@ def learning_curves(
     ylabel: str = "return",
     ax: Axes | None = None,
 ) -> Axes:
-    """Mean curves, each in a band of 1.96 standard errors.
+    """Mean curves, each in its 95% confidence band.
 
     Long curves are averaged over windows. The band is over the runs; for a lone run it is over the
     points of each window. NaN stands for a missing point.
@@ -53,8 +53,8 @@ def learning_curves(
         most = _MOST_POINTS if len(runs) > 1 else _MOST_POINTS_OF_ONE_RUN
         width = -(-runs.shape[1] // most)
         windows = _windows(runs, width)
-        samples = _mean(windows, axis=2) if len(runs) > 1 else windows[0].T
-        lines.append(_band(ax, _mean(_windows(places, width)[0], axis=1), samples))
+        samples = mean_of_present(windows, axis=2) if len(runs) > 1 else windows[0].T
+        lines.append(_band(ax, mean_of_present(_windows(places, width)[0], axis=1), samples))
     name_axes(ax, xlabel, ylabel)
     if labels is not None:
         add_legend(ax, lines, labels)
@@ -98,7 +98,7 @@ def parameter_study(
 
     Args:
         settings: The parameters of each learner.
-        scores: An array of (learners), or of (learners, runs) for bands of 1.96 standard errors.
+        scores: An array of (learners), or of (learners, runs) for 95% confidence bands.
         over: The parameter on the x axis; by default the one that takes the most values.
         ylabel: What the scores measure.
         ax: Where to draw.
@@ -177,19 +177,11 @@ def _windows(runs: Floats, width: int) -> Floats:
     return padded.reshape(len(runs), -1, width)
 
 
-def _mean(samples: Floats, axis: int) -> Any:
-    """Like ``nanmean``, which would warn where all are missing."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(samples, axis) / np.count_nonzero(~np.isnan(samples), axis)
-
-
 def _band(ax: Axes, x: Floats, samples: Floats, marker: str = "") -> Line2D:
     """Draw the mean of (samples, points) and its confidence interval."""
-    mean = _mean(samples, axis=0)
+    mean = mean_of_present(samples, axis=0)
     (line,) = ax.plot(x, mean, marker=marker or ("o" if len(x) == 1 else ""), markersize=4)
     if len(samples) > 1:
-        spare = np.maximum(np.count_nonzero(~np.isnan(samples), axis=0) - 1, 1)
-        with np.errstate(invalid="ignore", over="ignore"):
-            reach = _Z_95 * np.sqrt(_mean((samples - mean) ** 2, axis=0) / spare)
-        ax.fill_between(x, mean - reach, mean + reach, color=line.get_color(), alpha=0.2, lw=0)
+        _, low, high = mean_with_band(samples, axis=0)
+        ax.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     return line

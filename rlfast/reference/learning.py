@@ -8,7 +8,7 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._budget import Budget
-from rlfast._fitting import fit
+from rlfast._fitting import fit, replaying
 from rlfast._types import Floats, Integers
 from rlfast._values import NO_ACTION, StateValues
 from rlfast.learners import Learner
@@ -20,7 +20,7 @@ from rlfast.reference._sampling import Sampler, Step
 
 
 def train(
-    problem: MDP,
+    problem: Any,
     learner: Learner,
     *,
     episodes: int | None = None,
@@ -28,8 +28,9 @@ def train(
     seed: int | None = None,
     sampling: str = "episodes",
 ) -> "Run":
-    """As ``rlfast.train``, on an MDP."""
+    """As ``rlfast.train``, on an MDP or a log."""
     _checks.one_of("sampling", sampling, ["episodes", "transitions"])
+    problem, sampling = replaying(problem, [learner], sampling)
     start = Run(problem, learner, _checks.seed(seed), sampling == "transitions")
     return start.resume(episodes=episodes, steps=steps)
 
