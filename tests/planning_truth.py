@@ -57,3 +57,56 @@ def distance(v, exact):
 
 # A discount so slight that values are the undiscounted limits, or else astronomical.
 ALMOST_ONE = 1 - Fraction(1, 10**40)
+
+METHODS = [
+    "auto",
+    "value_iteration",
+    "gauss_seidel",
+    "policy_iteration",
+    "modified_policy_iteration",
+]
+
+
+def corner_grid():
+    """Sutton and Barto's example 4.1."""
+    return rl.envs.gridworld("G...\n....\n....\n...G", step=-1, goal=-1)
+
+
+def from_rows(*rows, **options):
+    """A model from (state, action, next state, probability, reward) rows."""
+    return rl.MDP.from_outcomes(*zip(*rows, strict=True), **options)
+
+
+def slippery_grid(side):
+    """Moves slip to either side, and cost 1 until the first cell ends the episode."""
+    cell = np.arange(side * side)
+    row, column = np.divmod(cell, side)
+    steps = [(0, -1), (1, 0), (0, 1), (-1, 0)]
+    moved = np.array(
+        [(row + r).clip(0, side - 1) * side + (column + c).clip(0, side - 1) for r, c in steps]
+    )
+    after = moved[(np.arange(4)[:, None] + [-1, 0, 1]) % 4].transpose(2, 0, 1)[1:]
+    return from_tables(cell[1:], after, [0.1, 0.8, 0.1], -1.0)
+
+
+def garnet(states, actions, branching, ending=0.0):
+    rng = np.random.default_rng(0)
+    after = rng.integers(states, size=(states, actions, branching))
+    probability = rng.dirichlet(np.ones(branching), (states, actions))
+    ends = rng.random(after.shape) < ending
+    return from_tables(
+        np.arange(states), after, probability, -rng.random((states, actions, 1)), ends
+    )
+
+
+def from_tables(states, after, probability, reward, ends=False):
+    columns = (
+        states[:, None, None],
+        np.arange(after.shape[1])[:, None],
+        after,
+        probability,
+        reward,
+        ends,
+    )
+    *columns, ends = (column.ravel() for column in np.broadcast_arrays(*columns))
+    return rl.MDP.from_outcomes(*columns, terminated=ends)

@@ -4,6 +4,7 @@
 #include "plan/eliminate.hpp"
 #include "plan/gauss_seidel.hpp"
 #include "plan/graph.hpp"
+#include "plan/greedy.hpp"
 #include "plan/horizon.hpp"
 #include "plan/simulate.hpp"
 #include "plan/sweep.hpp"
@@ -106,9 +107,16 @@ void bind_makers(py::class_<Task>& task) {
           "with_rewards",
           [](const Task& self, const Reals& rewards) {
             const Values given = view(rewards);
-            return Task{self.with_rewards({given.begin(), given.end()}, 0), self.threads};
+            return Task{self.with_rewards({given.begin(), given.end()}), self.threads};
           },
           "rewards"_a, py::keep_alive<0, 1>())
+      .def(
+          "with_gamma",
+          [](Task self, double gamma) {
+            self.gamma = gamma;
+            return self;
+          },
+          "gamma"_a, py::keep_alive<0, 1>())
       .def(
           "shaped",
           [](const Task& self, const Reals& v) {
@@ -142,8 +150,10 @@ void bind_sweeps(py::class_<Task>& task) {
             Table<double> swept(given.begin(), given.end());
             const Table<float> stretch(self.n_pairs(), 1);
             self.run([&](auto workers) {
-              dispatch([&]<Level kLevel>() {
-                sweep_in_place<kLevel>(self, stretch.data(), swept.data(), workers);
+              self.for_states({1, workers.monitor}, [&](std::int64_t begin, std::int64_t end) {
+                dispatch([&]<Level kLevel>() {
+                  sweep_in_place<kLevel>(self, stretch.data(), swept.data(), {begin, end});
+                });
               });
             });
             return to_numpy(std::move(swept));
@@ -211,10 +221,68 @@ void bind_graph(py::class_<Task>& task) {
              return to_numpy(
                  self.run([&](auto workers) { return outward_from_goals(self, workers).choice; }));
            })
-      .def("is_goal_directed", [](const Task& self) { return is_goal_directed(self); })
+      .def("has_goal", [](const Task& self) { return has_goal(self); })
+      .def(
+          "neighbourhood",
+          [](const Task& self, std::int64_t enough) { return neighbourhood(self, enough); },
+          "enough"_a)
       .def("endless_totals", [](const Task& self) {
         Endless found = self.run([&](auto workers) { return endless_totals(self, workers); });
         return std::pair(to_numpy(std::move(found.total)), to_numpy(std::move(found.closed_class)));
+      });
+}
+
+// A method's state, and the threads of the problem that it was made from.
+template <class Method>
+struct Threaded : Method {
+  int threads;
+};
+
+void bind_methods(py::module_& module) {
+  using Sweeper = Threaded<GaussSeidel>;
+  py::class_<Sweeper>(module, "GaussSeidel")
+      .def(py::init([](const Task& problem) {
+             return Sweeper{
+                 problem.run([&](auto workers) { return GaussSeidel(problem, workers); }),
+                 problem.threads};
+           }),
+           "problem"_a)
+      .def(
+          "restart",
+          [](Sweeper& self, const Reals& v, double boldness) {
+            interruptibly(self.threads,
+                          [&](auto workers) { self.restart(view(v), boldness, workers); });
+          },
+          "v"_a, "boldness"_a)
+      .def(
+          "sweep",
+          [](Sweeper& self, int count, double negligible) {
+            const Change change = interruptibly(
+                self.threads, [&](auto workers) { return self.sweep(count, negligible, workers); });
+            return std::pair(change.largest(), change.size);
+          },
+          "count"_a, "negligible"_a)
+      .def("values", [](const Sweeper& self) { return to_numpy(self.values()); });
+
+  using Backer = Threaded<Greedy>;
+  py::class_<Backer>(module, "Greedy")
+      .def(py::init([](const Task& problem) { return Backer{Greedy(problem), problem.threads}; }),
+           "problem"_a, py::keep_alive<1, 2>())
+      .def(
+          "backup",
+          [](Backer& self, const Reals& v, double tie) {
+            Reals out(v.size());
+            double* to = out.mutable_data();
+            const Change change = interruptibly(
+                self.threads, [&](auto workers) { return self.backup(view(v), to, tie, workers); });
+            return std::tuple(out, Integers(v.size(), self.choice().data()), change.low,
+                              change.high, change.size);
+          },
+          "v"_a, "tie"_a)
+      .def_property_readonly("n_changed", [](const Backer& self) { return self.n_changed(); })
+      .def_property_readonly("chain", [](const Backer& self) {
+        require(!self.chain().first_pair.empty(), "there is no chain before the first backup");
+        return Task{self.chain(), self.threads};
       });
 }
 
@@ -227,6 +295,7 @@ void bind_plan(py::module_ module) {
       .def_property_readonly("next", array_of(&Problem::next))
       .def_property_readonly("probability", array_of(&Problem::probability))
       .def_property_readonly("reward", array_of(&Problem::reward))
+      .def_property_readonly("pair_noise", array_of(&Problem::pair_noise))
       .def_property_readonly("n_states", &Task::n_states)
       .def_property_readonly("n_outcomes", &Task::n_outcomes)
       .def_property_readonly("rounding", &Task::rounding)
@@ -238,24 +307,7 @@ void bind_plan(py::module_ module) {
   bind_sweeps(task);
   bind_graph(task);
 
-  py::class_<GaussSeidel>(module, "GaussSeidel")
-      .def(py::init([](const Task& problem) {
-             return problem.run([&](auto workers) { return GaussSeidel(problem, workers); });
-           }),
-           "problem"_a)
-      .def(
-          "restart",
-          [](GaussSeidel& self, const Reals& v, double boldness) {
-            interruptibly(1, [&](auto workers) { self.restart(view(v), boldness, workers); });
-          },
-          "v"_a, "boldness"_a)
-      .def("sweep",
-           [](GaussSeidel& self) {
-             const Change change =
-                 interruptibly(1, [&](auto workers) { return self.sweep(workers); });
-             return std::pair(std::max({-change.low, change.high, 0.0}), change.size);
-           })
-      .def("values", [](const GaussSeidel& self) { return to_numpy(self.values()); });
+  bind_methods(module);
 
   module.def(
       "simulate",

@@ -8,17 +8,16 @@ namespace rlfast::plan {
 namespace {
 
 double reward_error(const Problem& problem, std::int64_t pair) {
-  return problem.reward_noise + problem.rounding() * std::abs(problem.reward[pair]);
+  const double noise = problem.pair_noise.empty() ? problem.reward_noise : problem.pair_noise[pair];
+  return noise + problem.rounding() * std::abs(problem.reward[pair]);
 }
 
 }  // namespace
 
 Problem shaped(const Problem& problem, Values v, const Workers& workers) {
   Table<double> advantage(problem.n_pairs());
-  double noise = 0;
-  std::mutex merging;
+  Table<double> noise(problem.n_pairs());
   problem.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
-    double most = 0;
     for (const auto state : Range{begin, end}) {
       for (const auto pair : problem.pairs(state)) {
         const auto [value, error] = drift<long double>(problem, state, pair, v.data());
@@ -26,13 +25,12 @@ Problem shaped(const Problem& problem, Values v, const Workers& workers) {
         // The new reward's own relative error covers part of the old one's: a huge penalty on one
         // pair must not blur the others.
         const double covered = problem.rounding() * std::abs(advantage[pair]);
-        most = std::max(most, static_cast<double>(error) + reward_error(problem, pair) - covered);
+        noise[pair] =
+            std::max(static_cast<double>(error) + reward_error(problem, pair) - covered, 0.0);
       }
     }
-    const std::scoped_lock lock(merging);
-    noise = std::max(noise, most);
   });
-  return problem.with_rewards(std::move(advantage), noise);
+  return problem.with_rewards(std::move(advantage), std::move(noise));
 }
 
 Bracket bracket(const Problem& problem, Values v, Values w, double capped, double slack,

@@ -92,11 +92,17 @@ class Elimination {
     return left;
   }
 
+  // A state on its own, as are most under a policy that heads for a goal.
+  void substitute(std::int32_t state) {
+    Sides sides{0, 0, 1};
+    place_[state] = 0;
+    if (!chain_.is_terminal(state)) load_row(state, sides);
+    result_.v[state] = sides.reward / sides.leak;
+    result_.steps[state] = sides.steps / sides.leak;
+  }
+
   void solve(std::span<const std::int32_t> members) {
-    if (chain_.is_terminal(members[0])) {
-      result_.v[members[0]] = result_.steps[members[0]] = 0;
-      return;
-    }
+    if (members.size() == 1) return substitute(members[0]);
     const auto add_row = dispatch([]<Level kLevel>() { return &add_multiple<kLevel>; });
     const std::int64_t size = std::ssize(members);
     lay_out(members);
@@ -138,7 +144,7 @@ class Elimination {
   Table<std::int64_t> first_;  // of each row in `upper_`
   Table<double> upper_;        // the finished rows, divided by their pivots
   Table<Sides> sides_;
-  Table<double> row_;
+  Table<double> row_{0.0};
   std::int64_t operations_ = 0;
 };
 

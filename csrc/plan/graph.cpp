@@ -235,26 +235,32 @@ Outward outward_from_goals(const Problem& problem, const Workers& workers) {
   return outward;
 }
 
-bool is_goal_directed(const Problem& problem) {
-  // In a random graph a search meets this many states within a few steps.
-  const std::int64_t sample = std::min<std::int64_t>(4096, problem.n_states() / 2);
-  constexpr int kFewSteps = 10;
-  std::vector<bool> is_seen(problem.n_states());
-  std::vector<std::int32_t> seen{static_cast<std::int32_t>(problem.n_states() / 2)};
-  std::int64_t head = 0;
-  for (int step = 0; step < kFewSteps; ++step) {
-    for (const std::int64_t last = std::ssize(seen); head < last; ++head) {
-      for (const auto k : problem.edges(seen[head])) {
-        if (!is_seen[problem.next[k]]) seen.push_back(problem.next[k]);
-        is_seen[problem.next[k]] = true;
-      }
-      if (std::ssize(seen) > sample) return false;
-    }
-  }
+bool has_goal(const Problem& problem) {
   for (const auto state : Range{0, problem.n_states()}) {
     if (goal_pair(problem, state) != kNoPair) return true;
   }
   return false;
+}
+
+std::int64_t neighbourhood(const Problem& problem, std::int64_t enough) {
+  constexpr int kSteps = 10;
+  std::int64_t most = 0;
+  for (const double place : {0.27, 0.53, 0.81}) {
+    std::vector<bool> is_seen(problem.n_states());
+    std::vector<std::int32_t> seen{static_cast<std::int32_t>(place * problem.n_states())};
+    std::int64_t head = 0;
+    for (int step = 0; step < kSteps; ++step) {
+      for (const std::int64_t last = std::ssize(seen); head < last; ++head) {
+        for (const auto k : problem.edges(seen[head])) {
+          if (!is_seen[problem.next[k]]) seen.push_back(problem.next[k]);
+          is_seen[problem.next[k]] = true;
+        }
+        if (std::ssize(seen) >= enough) return enough;
+      }
+    }
+    most = std::max<std::int64_t>(most, std::ssize(seen));
+  }
+  return most;
 }
 
 Endless endless_totals(const Problem& chain, const Workers& workers) {

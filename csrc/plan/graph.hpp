@@ -34,8 +34,12 @@ struct Outward {
 };
 Outward outward_from_goals(const Problem& problem, const Workers& workers);
 
-// Whether there is a goal, and paths are long, as in a grid and not in a random graph.
-bool is_goal_directed(const Problem& problem);
+// Whether some state can end the episode or, with a discount, is absorbing.
+bool has_goal(const Problem& problem);
+
+// How many states lie within ten steps of a typical one, counted up to `enough`: some dozens in a
+// queue, some hundreds in a grid, and nearly all in a random graph.
+std::int64_t neighbourhood(const Problem& problem, std::int64_t enough);
 
 // For a chain, one pair per state, what never ending adds to each state's total: 0, an infinity,
 // or NaN if rewards of both signs recur.

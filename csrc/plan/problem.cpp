@@ -154,6 +154,7 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
 
   Problem copy = source;
   copy.owned.clear();
+  copy.pair_noise = {};
   copy.first_pair = keep(copy, std::move(first_pair));
   copy.first_outcome = keep(copy, std::move(first_outcome));
   copy.next = keep(copy, std::move(next));
@@ -299,11 +300,12 @@ Problem Problem::reorder(std::span<const std::int32_t> order, const Workers& wor
   return copy_pairs(*this, list, rank, workers);
 }
 
-Problem Problem::with_rewards(Table<double> rewards, double noise) const {
+Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const {
   require(std::ssize(rewards) == n_pairs(), "a problem needs a reward per pair");
   Problem changed = *this;
   changed.reward = keep(changed, std::move(rewards));
-  changed.reward_noise = noise;
+  changed.reward_noise = noise.empty() ? 0 : std::ranges::max(noise);
+  changed.pair_noise = keep(changed, std::move(noise));
   return changed;
 }
 

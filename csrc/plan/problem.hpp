@@ -57,6 +57,7 @@ struct Problem {
   double gamma = 0;
 
   double reward_noise = 0;  // a reward is off by at most this plus rounding() times its size
+  Values pair_noise;        // a closer bound than reward_noise for each pair, or empty
   double least_mass = 0;    // bounds on the probability that a pair does not end the episode
   double most_mass = 1;
   std::int64_t narrowest = 0;  // the fewest and the most outcomes of a pair
@@ -80,7 +81,7 @@ struct Problem {
                                 const Workers& workers) const;
   // State i is order[i].
   [[nodiscard]] Problem reorder(std::span<const std::int32_t> order, const Workers& workers) const;
-  [[nodiscard]] Problem with_rewards(Table<double> rewards, double noise) const;
+  [[nodiscard]] Problem with_rewards(Table<double> rewards, Table<double> noise = {}) const;
 
   [[nodiscard]] std::int64_t n_states() const { return std::ssize(first_pair) - 1; }
   [[nodiscard]] std::int64_t n_pairs() const { return std::ssize(reward); }

@@ -20,6 +20,10 @@ struct Change {
     high = std::max(high, other.high);
     size = std::max(size, other.size);
   }
+  void add(double before, double after) {
+    merge({after - before, after - before, std::max(std::abs(before), std::abs(after))});
+  }
+  [[nodiscard]] double largest() const { return std::max({-low, high, 0.0}); }
 };
 
 // How far below `best` a value still ties with it: `tie`, or less where values are small.
@@ -40,11 +44,29 @@ template <Level>
 Change backup(const Problem& problem, const double* v, double* out, std::int64_t* choice,
               double tie, const Workers& workers);
 
-// Updates the states in index order: v(s) += max over pairs of stretch · (q − v(s)).
-// Returns the range of the moves.
+// The range of after − before, and the size of both.
 template <Level>
-Change sweep_in_place(const Problem& problem, const float* stretch, double* v,
-                      const Workers& workers);
+Change change_between(const double* before, const double* after, std::int64_t count);
+
+// A backup that trusts each chosen pair while its lead over the state's others lasts.
+struct Review {
+  const double* v;
+  const Problem& chain;  // the chosen pairs
+  double drift;          // what every lead has lost since the last review
+  double tie;
+  double* out;
+  std::int64_t* choice;
+  double* lead;
+};
+
+// Appends the states whose choice changes to `changed`.
+template <Level>
+Change review_choice(const Problem& problem, const Review& review, Range states,
+                     std::vector<std::int64_t>& changed);
+
+// Updates some states in index order: v(s) += max over pairs of stretch · (q − v(s)).
+template <Level>
+Change sweep_in_place(const Problem& problem, const float* stretch, double* v, Range states);
 
 // Writes q = r + γ Σ p v(s′) for every pair.
 template <Level>

@@ -4,30 +4,24 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rlfast._types import Floats, Integers
+from rlfast._core.plan import Greedy
+from rlfast._types import Floats
 from rlfast.planning._converge import Answer
-from rlfast.planning._linear import gain_and_bias
-from rlfast.planning._methods import TIE_SHARE, Pace, Step
-from rlfast.planning._problem import (
-    NO_PAIR,
-    Backup,
-    Problem,
-    back_up,
-    ending_chances,
-    expectations,
-    is_live,
-    pair_states,
-)
+from rlfast.planning._linear import ChainSolver
+from rlfast.planning._methods import METHODS, TIE_SHARE, Pace, Step
+from rlfast.planning._problem import Backup, Problem, back_up, ending_chances, is_live
 
 # Each sweep moves the values only this share of the way, so that periodic chains settle too.
 _DAMPING = 0.8
+# Values of 1 − γ for the discounted problems that stand in where sweeps are slow.
+_WIDEST_GAP, _GAP_FOR_GAINS, _NARROWEST_GAP = 2.0**-16, 2.0**-28, 2.0**-40
 
 
 class Average:
     """For any h, the optimal gain of every state lies within the range of Th − h (Odoni)."""
 
-    def __init__(self, problem: Problem, target: float) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, target: float, linear: ChainSolver) -> None:
+        self._problem, self._linear = problem, linear
         self._live = is_live(problem)
         self._ending = ending_chances(problem) if problem.least_mass < 1 else None
         self.goal = max(target / 2, 1e-300)
@@ -37,51 +31,47 @@ class Average:
         """The iterates of a method."""
         h = np.zeros(self._problem.n_states) if v0 is None else v0
         if method == "policy_iteration":
-            return self._policy_iteration(h)
+            return self._by_discounting(h, method)
         return self._automatic(h) if method == "auto" else self._relative_iteration(h, method)
 
     def certify(self, step: Step) -> Answer:
         """The middle of the range, and the step's relative values."""
-        problem, h = self._problem, step.values()
-        backup = step.backup or back_up(problem, h, self.floor)
+        problem, backup = self._problem, step.backup
+        assert backup is not None
         low, high = self._gain_range(backup)
         error = (high - low) / 2 + 2 * problem.rounding * backup.size + problem.reward_noise
-        if step.gains is not None and np.ptp(step.gains[self._live]) > 4 * self.goal:
-            assert step.choice is not None
-            return Answer(h, step.choice, error, gain=step.gains)
-        return Answer(h, backup.choice, error, self.floor, gain=(low + high) / 2)
+        gain = (low + high) / 2 if step.gains is None else step.gains
+        return Answer(step.values(), backup.choice, error, self.floor, gain)
+
+    def _can_end(self, backup: Backup) -> bool:
+        return self._ending is not None and bool(self._ending[backup.choice[self._live]].any())
 
     def _gain_range(self, backup: Backup) -> tuple[float, float]:
-        if self._ending is None:
-            return backup.low, backup.high
-        can_end = self._ending[backup.choice[self._live]].any()
-        return min(backup.low, 0) if can_end else backup.low, max(backup.high, 0)
+        low = min(backup.low, 0) if self._can_end(backup) else backup.low
+        return low, backup.high if self._ending is None else max(backup.high, 0)
 
-    def _step(self, method: str, h: Floats, work: float = 0) -> tuple[Step, Backup]:
-        backup = back_up(self._problem, h, self.floor)
+    def _step(self, method: str, h: Floats, backup: Backup, work: float = 0) -> Step:
         low, high = self._gain_range(backup)
-        return Step(method, h.view, (high - low) / 2, backup.size, work, backup), backup
+        return Step(method, h.view, (high - low) / 2, backup.size, work, backup)
 
-    def _damped(self, h: Floats, backup: Backup) -> Floats:
-        moved = h + _DAMPING * (backup.v - h)
-        return moved - moved[0] * self._live if self._ending is None else moved
+    def _relative(self, h: Floats) -> Floats:
+        """With the first state at 0, unless the end of an episode already fixes the level."""
+        return h - h[0] * self._live if self._ending is None else h
 
     def _relative_iteration(self, h: Floats, method: str) -> Iterator[Step]:
-        problem, work = self._problem, 0.0
-        most_sweeps = 0 if method == "value_iteration" else 16
+        greedy, work = Greedy(self._problem), 0.0
         while True:
-            work += problem.n_outcomes
-            step, backup = self._step(method, h, work)
-            yield step
-            h = self._damped(h, backup)
-            if most_sweeps:
-                chain = problem.follow(backup.choice)
-            for _ in range(most_sweeps):
+            backup = Backup(*greedy.backup(h, self.floor))
+            work += self._problem.n_outcomes
+            yield (step := self._step(method, h, backup, work))
+            h, chain = h + _DAMPING * (backup.v - h), greedy.chain
+            for _ in range(0 if method == "value_iteration" else 16):
                 backup = back_up(chain, h)
-                h = self._damped(h, backup)
+                h = h + _DAMPING * (backup.v - h)
                 work += chain.n_outcomes
                 if backup.high - backup.low < 0.05 * step.residual:
                     break
+            h = self._relative(h)
 
     def _automatic(self, h: Floats) -> Iterator[Step]:
         sweep = self._problem.n_outcomes
@@ -90,37 +80,41 @@ class Average:
             yield step
             if pace.remaining(step) > 1000 * sweep:
                 break
-        yield from self._policy_iteration(step.values())
+        yield from self._by_discounting(h, "auto")
 
-    def _policy_iteration(self, h: Floats) -> Iterator[Step]:
-        """Howard's method for any number of closed classes: the gain first, then the bias."""
-        problem = self._problem
-        choice = back_up(problem, h, 0).choice
-        seen = set()  # rounding could otherwise lead round a circle of equal policies
-        while (key := hash(choice.tobytes())) not in seen:
-            seen.add(key)
-            gains, bias = gain_and_bias(problem.follow(choice))
-            step, _ = self._step("policy_iteration", self._lifted(bias, gains))
-            yield step._replace(choice=choice, gains=gains)
-            choice = self._improved(choice, gains, bias)
+    def _by_discounting(self, h: Floats, method: str) -> Iterator[Step]:
+        """Corrects h by the values u of a barely discounted problem whose rewards are its
+        advantages. Th − h then becomes (1 − γ) u, whose range shrinks by about 1 − γ times the time
+        to mix. Unlike the undiscounted equations, these are never singular.
+        """
+        problem, gap = self._problem, _WIDEST_GAP
+        backup = back_up(problem, h, self.floor)
+        yield (step := self._step("policy_iteration", h, backup))
+        while True:
+            shaped = problem.shaped(h)
+            # Taking the gain out keeps u small, but would change the worth of ending an episode.
+            goes_on = self._ending is None or (backup.low > self.goal and not self._can_end(backup))
+            gain = (backup.low + backup.high) / 2 if goes_on else 0
+            centred = shaped.with_rewards(shaped.reward - gain).with_gamma(1 - gap)
+            inner = self._discounted(centred, method, max(1e-6 * step.residual, self.floor))
+            method = inner.method if inner.method == "policy_iteration" else method
+            moved = self._relative(h + (1 - gap) * inner.values())
+            backup = back_up(problem, moved, self.floor)
+            new = self._step(inner.method, moved, backup)
+            if gap == _NARROWEST_GAP and not new.residual < step.residual / 2:
+                break
+            h, gap = moved, max(gap * 2**-12, _NARROWEST_GAP)
+            yield (step := new)
 
-    def _improved(self, choice: Integers, gains: Floats, bias: Floats) -> Integers:
-        problem = self._problem
-        margin = 1e-12 * np.abs(problem.reward[choice[choice != NO_PAIR]]).max(initial=0)
-        rise = expectations(problem, gains) - gains[pair_states(problem)]
-        by_gain = back_up(problem.with_rewards(rise), np.zeros(problem.n_states), 0)
-        if by_gain.high > margin:
-            return np.where(by_gain.v > margin, by_gain.choice, choice)
-        keeping_gain = problem.with_rewards(np.where(rise >= -margin, problem.reward, -np.inf))
-        by_bias = back_up(keeping_gain, bias, 0)
-        noise = margin + 4 * problem.rounding * np.abs(bias)
-        return np.where(by_bias.v - gains - bias > noise, by_bias.choice, choice)
+        # The range will not close, so states differ in their gain.
+        discounted = problem.with_gamma(1 - _GAP_FOR_GAINS)
+        v = self._discounted(discounted, "policy_iteration", 0).values()
+        gains = _GAP_FOR_GAINS * v
+        if np.ptp(gains[self._live]) > 2 * self.goal:
+            yield self._step(step.method, v, back_up(problem, v, 0))._replace(gains=gains)
 
-    def _lifted(self, bias: Floats, gains: Floats) -> Floats:
-        """Where going on always gains, the bias raised until no pair that can end is greedy."""
-        if self._ending is None or gains[self._live].min() <= self.floor:
-            return bias
-        problem, ends = self._problem, self._ending > 0
-        advantage = problem.pair_values(bias) - bias[pair_states(problem)]
-        lifted: Floats = bias + self._live * np.max(advantage[ends] / self._ending[ends], initial=0)
-        return lifted
+    def _discounted(self, problem: Problem, method: str, goal: float) -> Step:
+        for step in METHODS[method](problem, None, goal, self._linear):
+            if step.residual <= goal:
+                break
+        return step

@@ -9,6 +9,7 @@ import numpy as np
 
 from rlfast._progress import Progress
 from rlfast._types import Floats, Integers
+from rlfast.planning._linear import ChainSolver
 from rlfast.planning._methods import Step
 from rlfast.planning._problem import Problem, back_up
 from rlfast.planning.errors import EndlessLoop
@@ -44,10 +45,11 @@ class Effort(NamedTuple):
     tol: float
     max_iterations: int
     watch: Progress
+    linear: ChainSolver
 
 
 def converge(
-    criterion: Callable[[Problem, float], Criterion],
+    criterion: Callable[[Problem, float, ChainSolver], Criterion],
     problem: Problem,
     v0: Floats | None,
     effort: Effort,
@@ -60,15 +62,17 @@ def converge(
     reward = problem.reward
     scale = max(reward.max(initial=0), -reward.min(initial=0))
     target = effort.tol * min(1, scale or 1)  # tiny rewards still deserve the right policy
-    with np.errstate(over="ignore", invalid="ignore"):  # overflow shows in the error bound
-        answer = _iterate(criterion(problem, target), problem, v0, target, effort, 0)
+    with np.errstate(all="ignore"):  # overflow shows in the error bound
+        answer = _iterate(criterion(problem, target, effort.linear), problem, v0, target, effort, 0)
         while not answer.error <= effort.tol and _can_refine(answer, effort):
             last_place = sys.float_info.epsilon * np.abs(answer.v).max() * (answer.gain is None)
             aim = max(target - last_place, target / 16)
             shaped = problem.shaped(answer.v)
             zeros = np.zeros(problem.n_states)
             again = effort._replace(method=answer.method)
-            fix = _iterate(criterion(shaped, aim), shaped, zeros, aim, again, answer.iterations)
+            fix = _iterate(
+                criterion(shaped, aim, effort.linear), shaped, zeros, aim, again, answer.iterations
+            )
             finer = fix._replace(v=answer.v + fix.v, error=fix.error + last_place)
             if not finer.error < answer.error / 2:
                 return (
@@ -82,7 +86,8 @@ def converge(
 
 def _can_refine(answer: Answer, effort: Effort) -> bool:
     is_stopped = effort.watch.error is not None or answer.iterations >= effort.max_iterations
-    return not is_stopped and bool(np.isfinite(answer.v).all())
+    has_one_answer = not isinstance(answer.gain, np.ndarray)
+    return not is_stopped and has_one_answer and bool(np.isfinite(answer.v).all())
 
 
 class _Stall:
@@ -112,7 +117,7 @@ def _iterate(
     threshold, step, stall = criterion.goal, None, _Stall(problem, criterion.floor)
     try:
         for step in criterion.steps(effort.method, v0):
-            done += 1
+            done += step.iterations
             effort.watch.report(done)
             is_last = stall.is_reached(step) or done >= effort.max_iterations
             if is_last or step.residual <= threshold:

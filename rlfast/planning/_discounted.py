@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rlfast._types import Floats
 from rlfast.planning._converge import Answer
+from rlfast.planning._linear import ChainSolver
 from rlfast.planning._methods import (
     METHODS,
     TIE_SHARE,
@@ -18,14 +19,14 @@ from rlfast.planning._problem import Problem, back_up, is_live
 class Discounted:
     """One backup bounds the optimal values from both sides."""
 
-    def __init__(self, problem: Problem, target: float) -> None:
-        self._problem = problem
+    def __init__(self, problem: Problem, target: float, linear: ChainSolver) -> None:
+        self._problem, self._linear = problem, linear
         self.goal = max(target * (1 - contraction(problem)), 1e-300)
         self.floor = TIE_SHARE * self.goal
 
     def steps(self, method: str, v0: Floats | None) -> Iterator[Step]:
         """The iterates of a method."""
-        return METHODS[method](self._problem, v0, self.goal)
+        return METHODS[method](self._problem, v0, self.goal, self._linear)
 
     def certify(self, step: Step) -> Answer:
         """The backup of the step's values, moved to between the bounds."""

@@ -13,6 +13,7 @@ import numpy as np
 from rlfast._types import Flags, Floats, Indices, Integers
 from rlfast.planning._converge import Answer, Effort, converge
 from rlfast.planning._discounted import Discounted
+from rlfast.planning._linear import ChainSolver
 from rlfast.planning._methods import METHODS, Step, contraction, first_policy, policy_iteration
 from rlfast.planning._problem import (
     NO_PAIR,
@@ -43,6 +44,8 @@ def solve_total(problem: Problem, v0: Floats | None, effort: Effort) -> Answer:
 
 
 def _shortest_paths(problem: Problem, v0: Floats | None, effort: Effort) -> Answer:
+    if contraction(problem) < 1:  # every pair can end the episode
+        return converge(Discounted, problem, v0, effort)
     for state in np.flatnonzero((problem.toward_goals() == NO_PAIR) & is_live(problem))[:1]:
         raise EndlessLoop(
             state, "is unbounded or has no limit: no policy ends the episode from there"
@@ -76,14 +79,14 @@ class Episodic:
 
     floor = 0.0
 
-    def __init__(self, problem: Problem, target: float) -> None:
-        self._problem, self._target = problem, target
+    def __init__(self, problem: Problem, target: float, linear: ChainSolver) -> None:
+        self._problem, self._target, self._linear = problem, target, linear
         self._time: Floats | None = None  # the last w that gave a bound
         self.goal = max(target / 100, 1e-300)
 
     def steps(self, method: str, v0: Floats | None) -> Iterator[Step]:
         """The iterates of a method."""
-        return METHODS[method](self._problem, v0, self.goal)
+        return METHODS[method](self._problem, v0, self.goal, self._linear)
 
     def certify(self, step: Step) -> Answer:
         """The step's values, with a policy that ends and earns them."""
@@ -129,26 +132,40 @@ class Episodic:
         """
         problem = self._problem
         choice = first_policy(problem, v) if choice is None else choice
-        advantage = problem.shaped(v).reward
-        residual = max(
-            np.abs(advantage[choice[choice != NO_PAIR]]).max(initial=0), advantage.max(initial=0)
-        )
+        shaped, states = problem.shaped(v), pair_states(problem)
+        advantage = shaped.reward
+        best = back_up(shaped, np.zeros(problem.n_states)).v
+        residual = np.maximum(np.abs(best)[states], np.abs(advantage[choice[states]]))
         unit = (
-            4 * (residual + 2 * problem.rounding * np.abs(v).max() + problem.reward_noise) or 1e-200
+            4
+            * (
+                residual.max(initial=0)
+                + 2 * problem.rounding * np.abs(v).max()
+                + problem.reward_noise
+            )
+            or 1e-200
         )
+        if len(
+            problem.pair_noise
+        ):  # a refinement, the last chance: count errors only where they are
+            least = 1e-6
+            bonus = least + 4 * (residual + shaped.pair_noise) / unit
+        else:
+            least, bonus = 1.0, np.ones(1)
         never = -1e30
-        pay = 1 + np.maximum(advantage, never * unit) / unit
-        states = pair_states(problem)
+        pay = bonus + np.maximum(advantage, never * unit) / unit
         pay[is_capped[states] & (choice[states] != np.arange(len(pay)))] = never
-        timing = problem.with_rewards(pay)
-        for step in islice(policy_iteration(timing, None, 0, choice=choice), _MOST_TIMING_ROUNDS):
-            if step.residual < 0.1:
+        timing = policy_iteration(problem.with_rewards(pay), None, 0, self._linear, choice)
+        for step in islice(timing, _MOST_TIMING_ROUNDS):
+            if step.residual < least / 10:
                 break
         return step.values()
 
 
 def _ceiling(problem: Problem) -> float:
     """The least constant that no backup raises; infinite if a pair pays and cannot end."""
+    if problem.reward_noise:  # any pair might pay
+        return math.inf
     pays = problem.reward > 0
     with np.errstate(divide="ignore"):
         most = np.max(problem.reward[pays] / ending_chances(problem)[pays], initial=0)

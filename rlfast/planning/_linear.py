@@ -6,92 +6,83 @@ from typing import Any
 
 import numpy as np
 
-from rlfast._types import Floats
-from rlfast.planning._problem import Problem, expectations, is_live, without
+from rlfast._types import Flags, Floats
+from rlfast.planning._problem import Problem, is_live
 
 _KRYLOV_STEPS = 50
 _ACCURACY = 1e-14
 _WIDEST_FACTORED = 5000
 
 
-def elimination_budget(chain: Problem) -> float:
-    """The multiplications for which elimination is quicker than iterating."""
-    return 2e6 + 400.0 * chain.n_outcomes
+class ChainSolver:
+    """Solves v = r + γ P v for the chains of one call, and remembers what worked."""
+
+    def __init__(self) -> None:
+        self.budget = 0.0  # multiplications that elimination may spend, if more than its usual
+        self._matrix: Any = None  # the last one that was factored
+        self._factors: Any = None
+
+    def eliminate(self, chain: Problem) -> tuple[Floats, Floats] | None:
+        """The values and the expected times to the end, if elimination is the quickest way."""
+        return chain.eliminate(max(self.budget, 2e6 + 400.0 * chain.n_outcomes))
+
+    def values(self, chain: Problem, guess: Floats | None = None) -> Floats:
+        """The best values found. An undiscounted chain must end from every state."""
+        if found := self.eliminate(chain):
+            return found[0]
+        live, v = is_live(chain), np.zeros(chain.n_states)
+        matrix, right = _system(chain, live), chain.reward
+        x = np.zeros(len(right)) if guess is None else guess[live]
+        if self._matrix is None:  # Krylov steps suit chains that mix fast, and factors the others
+            x, is_solved = _improve(matrix, right, x, "bicgstab", 0.01)
+            if is_solved or not _has_sparse_factors(matrix):
+                v[live] = x if is_solved else _improve(matrix, right, x, "lgmres", 0.9)[0]
+                return v
+        try:
+            v[live] = self._solve_by_factors(matrix, right)
+        except RuntimeError:  # singular in floating point; the error bound will show it
+            v[live] = x
+        return v
+
+    def _solve_by_factors(self, matrix: Any, right: Floats) -> Floats:
+        from scipy.sparse.linalg import splu
+
+        last = self._matrix
+        if last is None or last.shape != matrix.shape or (last != matrix).nnz:
+            self._matrix = self._factors = None
+            # The diagonal dominates, so there is no need to pivot.
+            self._factors = _interruptibly(lambda: splu(matrix.tocsc(), diag_pivot_thresh=0))
+            self._matrix = matrix
+        x: Floats = self._factors.solve(right)
+        x += self._factors.solve(right - matrix @ x)
+        return x
 
 
-def chain_values(chain: Problem, guess: Floats | None = None, budget: float = 0) -> Floats:
-    """Solve v = r + γ P v. An undiscounted chain must end from every state."""
-    if found := chain.eliminate(max(budget, elimination_budget(chain))):
-        return found[0]
-    live = is_live(chain)
-    v = np.zeros(chain.n_states)
-    v[live] = _solve(_system(chain, live), chain.reward, None if guess is None else guess[live])
-    return v
-
-
-def gain_and_bias(chain: Problem) -> tuple[Floats, Floats]:
-    """Solve g = P g and g + h = r + P h, with h = 0 in the first state of each closed class."""
-    _, closed_class = chain.endless_totals()
-    live, recurs = is_live(chain), closed_class >= 0
-    gain, bias, reward = np.zeros((3, chain.n_states))
-    reward[live] = chain.reward
-    if recurs.any():
-        import scipy.sparse
-
-        # The column of each class's first state is free, since h is 0 there: it takes the gain.
-        _, firsts, which = np.unique(closed_class[recurs], return_index=True, return_inverse=True)
-        size = len(which)
-        is_unknown = np.ones(size)
-        is_unknown[firsts] = 0
-        gains = scipy.sparse.csr_array(
-            (np.ones(size), (np.arange(size), firsts[which])), (size,) * 2
-        )
-        found = _solve(_system(chain, recurs) * is_unknown + gains, reward[recurs], None)
-        gain[recurs], bias[recurs] = found[firsts[which]], found * is_unknown
-
-    passes = live & ~recurs
-    if passes.any():
-        transient = without(chain, recurs)
-        gain += chain_values(transient.with_rewards(expectations(transient, gain)))
-        bias += chain_values(transient.with_rewards(transient.pair_values(bias) - gain[passes]))
-    return gain, bias
-
-
-def _system(chain: Problem, states: Any) -> Any:
-    """I − γ P among some states."""
+def _system(chain: Problem, live: Flags) -> Any:
+    """I − γ P among the states that are not terminal."""
     import scipy.sparse
 
-    rows = chain.probability, chain.next, chain.first_outcome[chain.first_pair]
-    moves = scipy.sparse.csr_array(rows, (chain.n_states,) * 2, copy=True)[states][:, states]
+    rows = chain.probability, chain.next, chain.first_outcome
+    moves = scipy.sparse.csr_array(rows, (len(chain.reward), chain.n_states), copy=True)[:, live]
     return scipy.sparse.eye_array(moves.shape[0], format="csr") - chain.gamma * moves
 
 
-def _solve(matrix: Any, right: Floats, guess: Floats | None) -> Floats:
-    """The best solution found. Krylov steps suit chains that mix fast, and factors the others."""
-    from scipy.sparse.linalg import bicgstab, lgmres
+def _improve(
+    matrix: Any, right: Floats, x: Floats, method: str, shrink: float
+) -> tuple[Floats, bool]:
+    """Rounds of a Krylov method while each shrinks the residual enough. Says if that solved it."""
+    import scipy.sparse.linalg
 
-    matrix = matrix.tocsr()
-    x = np.zeros(len(right)) if guess is None else guess
+    krylov = getattr(scipy.sparse.linalg, method)
     residual = right - matrix @ x
-    can_factor = None
     while (error := np.abs(residual).max()) > _ACCURACY * np.abs(x).max():
-        # BiCGSTAB is quick but can break down; LGMRES is the last resort.
-        krylov = bicgstab if can_factor is None else lgmres
-        with np.errstate(all="ignore"):
-            step, _ = krylov(matrix, residual / error, rtol=1e-8, maxiter=_KRYLOV_STEPS)
-            trial = x + error * step
-            left = right - matrix @ trial
-        shrink = np.abs(left).max() / error
-        if shrink < 1:
-            x, residual = trial, left
-        if can_factor is None and not shrink < 0.01:
-            if error < 100 * _ACCURACY * np.abs(x).max():
-                break
-            if can_factor := _has_sparse_factors(matrix):
-                return _interruptibly(lambda: _factor_and_solve(matrix, right))
-        elif not shrink < 0.9:
-            break
-    return x
+        step, _ = krylov(matrix, residual / error, rtol=1e-8, maxiter=_KRYLOV_STEPS)
+        trial = x + error * step
+        residual = right - matrix @ trial
+        if not np.abs(residual).max() < shrink * error:
+            return x, bool(error < 100 * _ACCURACY * np.abs(x).max())
+        x = trial
+    return x, True
 
 
 def _has_sparse_factors(matrix: Any) -> bool:
@@ -109,23 +100,11 @@ def _has_sparse_factors(matrix: Any) -> bool:
     return bool(np.abs(rank[row] - rank[column]).max(initial=0) <= _WIDEST_FACTORED)
 
 
-def _factor_and_solve(matrix: Any, right: Floats) -> Floats:
-    from scipy.sparse.linalg import splu
-
-    try:
-        factors = splu(matrix.tocsc(), diag_pivot_thresh=0.01)
-    except RuntimeError:  # singular in floating point; the error bound will show it
-        return np.zeros(len(right))
-    x: Floats = factors.solve(right)
-    x += factors.solve(right - matrix @ x)
-    return x
-
-
-def _interruptibly(call: Callable[[], Floats]) -> Floats:
+def _interruptibly(call: Callable[[], Any]) -> Any:
     """SuperLU never looks for Ctrl-C, so it runs on a thread that can be left behind."""
     from concurrent.futures import Future
 
-    result: Future[Floats] = Future()
+    result: Future[Any] = Future()
 
     def work() -> None:
         try:

@@ -9,14 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlfast._core.plan import GaussSeidel
+from rlfast._core.plan import GaussSeidel, Greedy
 from rlfast._types import Flags, Floats, Integers
-from rlfast.planning._linear import chain_values, gain_and_bias
+from rlfast.planning._linear import ChainSolver
 from rlfast.planning._problem import NO_PAIR, Backup, Problem, back_up, is_live
 from rlfast.planning.errors import EndlessLoop
 
 # Actions tie within this share of the goal. A greedy method's residual may stop falling there.
 TIE_SHARE = 0.25
+_PATIENCE = 30
 
 
 class Step(NamedTuple):
@@ -29,7 +30,8 @@ class Step(NamedTuple):
     work: float = 0  # the outcomes visited so far
     backup: Backup | None = None  # of the values, where the method has it anyway
     choice: Integers | None = None  # the policy whose values these are, if there is one
-    gains: Floats | None = None  # that policy's, under the average criterion
+    iterations: int = 1  # since the last step
+    gains: Floats | None = None  # each state's, where no one average fits them all
 
 
 def contraction(problem: Problem) -> float:
@@ -59,7 +61,9 @@ def residual_of(problem: Problem, backup: Backup) -> float:
     return best_shift(*remaining_range(problem, backup))[1] * (1 - contraction(problem))
 
 
-def value_iteration(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+def value_iteration(
+    problem: Problem, v0: Floats | None, goal: float, linear: ChainSolver
+) -> Iterator[Step]:
     """v ← Tv, with every state updated from the old values."""
     v = np.zeros(problem.n_states) if v0 is None else v0
     while True:
@@ -68,21 +72,21 @@ def value_iteration(problem: Problem, v0: Floats | None, goal: float) -> Iterato
         v = backup.v
 
 
-def modified_policy_iteration(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+def modified_policy_iteration(
+    problem: Problem, v0: Floats | None, goal: float, linear: ChainSolver
+) -> Iterator[Step]:
     """After each backup, cheap sweeps over the greedy pairs: more of them as those settle."""
     v = np.zeros(problem.n_states) if v0 is None else v0
     most_sweeps = 16 + 4 * len(problem.reward) // problem.n_states
     tie = TIE_SHARE * goal if contraction(problem) < 1 else 0
-    choice, work = np.full(problem.n_states, NO_PAIR), 0.0
+    greedy, work = Greedy(problem), 0.0
     while True:
-        backup = back_up(problem, v, tie)
+        backup = Backup(*greedy.backup(v, tie))
         residual = residual_of(problem, backup)
         work += problem.n_outcomes
         yield Step("modified_policy_iteration", v.view, residual, backup.size, work, backup)
 
-        if changed := np.count_nonzero(backup.choice != choice):
-            choice = backup.choice
-            chain = problem.follow(choice)
+        chain, changed = greedy.chain, greedy.n_changed
         enough = max(residual * min(0.03, changed / problem.n_states), TIE_SHARE * goal)
         v, sweeps = _sweep_chain(chain, backup.v, enough, most_sweeps)
         work += sweeps * chain.n_outcomes
@@ -112,38 +116,42 @@ def _extrapolated(first: Floats, second: Floats, third: Floats) -> Floats:
     return third
 
 
-def gauss_seidel(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+def gauss_seidel(
+    problem: Problem, v0: Floats | None, goal: float, linear: ChainSolver
+) -> Iterator[Step]:
     """Sweeps in place, outward from the goals and up from pessimistic values."""
+    sweeper, negligible = GaussSeidel(problem), goal / 16
     if v0 is None:
         worst = min(back_up(problem, np.zeros(problem.n_states)).low, 0)
-        v0 = np.where(
-            is_live(problem), worst / max(1 - problem.gamma, 0.25 / problem.n_states), 0.0
-        )
-    sweeper = GaussSeidel(problem)
+        steps = 1 / max(1 - problem.gamma, 0.25 / problem.n_states)
+        sweeper.restart(np.where(is_live(problem), worst * steps, 0.0), 1)
+        sweeper.sweep(1, negligible)
+        v0 = sweeper.values()
+    # Threads share a group of sweeps. Its size must not depend on them, or the result would.
+    count = 1 if problem.n_outcomes < 200_000 else 4 if problem.n_outcomes < 5_000_000 else 8
     work = 0.0
-    for boldness, patience in (0.5, 10), (0, math.inf):
+    for boldness in 0.5, 0:
         sweeper.restart(v0, boldness)
         least, waited = math.inf, 0
-        while waited < patience:
-            move, size = sweeper.sweep()
-            work += problem.n_outcomes
-            if boldness and not move < 1e6 * least:
+        while True:
+            move, size = sweeper.sweep(count, negligible)
+            work += count * problem.n_outcomes
+            least, waited = (move, 0) if move < least else (least, waited + count)
+            if boldness and (waited > _PATIENCE + problem.n_states**0.5 or not move <= 1e3 * least):
                 break
-            yield Step("gauss_seidel", sweeper.values, move, size, work)
-            least, waited = (move, 0) if move < least else (least, waited + 1)
+            yield Step("gauss_seidel", sweeper.values, move, size, work, iterations=count)
 
 
 def policy_iteration(
     problem: Problem,
     v0: Floats | None,
     goal: float,
-    *,
+    linear: ChainSolver,
     choice: Integers | None = None,
-    budget: float = 0,
 ) -> Iterator[Step]:
     """Evaluate exactly, then change only the actions that are beaten by more than rounding."""
     choice = first_policy(problem, v0) if choice is None else choice
-    v = chain_values(problem.follow(choice), v0, budget)
+    v = linear.values(problem.follow(choice), v0)
     while True:
         backup = back_up(problem, v, 0)
         yield Step(
@@ -156,7 +164,7 @@ def policy_iteration(
             improved = np.where(_endless_states(problem, improved), choice, improved)
         if np.array_equal(improved, choice):
             return
-        before, v = v, chain_values(problem.follow(improved), v, budget)
+        before, v = v, linear.values(problem.follow(improved), v)
         if not (v - before).sum() > 0:
             return
         choice = improved
@@ -165,7 +173,7 @@ def policy_iteration(
 def first_policy(problem: Problem, v: Floats | None) -> Integers:
     """Greedy in ``v``, or else heading for a goal; without a discount, one that always ends."""
     greedy = back_up(problem, np.zeros(problem.n_states) if v is None else v, 0).choice
-    if v is None:
+    if v is None and problem.has_goal():
         toward = problem.toward_goals()
         return np.where(toward == NO_PAIR, greedy, toward)
     if problem.gamma == 1 and (is_endless := never_ends(problem.follow(greedy))).any():
@@ -194,32 +202,49 @@ def signed_totals(chain: Problem, totals: Floats) -> Floats:
     """Settle the totals that ``endless_totals`` left open, where the gain has a clear sign."""
     if not np.isnan(totals).any():
         return totals
-    gain, _ = gain_and_bias(chain)
-    is_clear = np.isnan(totals) & (np.abs(gain) > 1e-12 * np.abs(chain.reward).max())
+    # As γ nears 1, (1 − γ) v tends to the gain: it holds steady unless that is 0.
+    rough, gain = (
+        gap * ChainSolver().values(chain.with_gamma(1 - gap)) for gap in (2**-34, 2**-40)
+    )
+    is_clear = np.isnan(totals) & (np.abs(gain - rough) < np.abs(gain) / 8)
+    is_clear &= np.abs(gain) > chain.rounding * np.abs(chain.reward).max() + chain.reward_noise
     return np.where(is_clear, np.copysign(np.inf, gain), totals)
 
 
-def automatic(problem: Problem, v0: Floats | None, goal: float) -> Iterator[Step]:
+def automatic(
+    problem: Problem, v0: Floats | None, goal: float, linear: ChainSolver
+) -> Iterator[Step]:
     """Sweeps that suit the model's shape, until their pace shows that linear algebra is cheaper."""
     if problem.n_states <= 128 and problem.n_outcomes <= 8192:
-        yield from policy_iteration(problem, v0, goal)
+        yield from policy_iteration(problem, v0, goal, linear)
         return
-    method = gauss_seidel if problem.is_goal_directed() else modified_policy_iteration
+    spread = min(4096, problem.n_states // 2)
+    near = problem.neighbourhood(spread)
+    if near < min(spread, 64) and problem.gamma > 0.9:  # like a queue, whose chains are banded
+        choice = first_policy(problem, v0)
+        if linear.eliminate(problem.follow(choice)):
+            yield from policy_iteration(problem, v0, goal, linear, choice)
+            return
+    method = gauss_seidel if near < spread and problem.has_goal() else modified_policy_iteration
     sweep = problem.n_outcomes
     # Some ten rounds of policy iteration, before any arithmetic of elimination.
     least_cost = 10 * sweep * (1 + 20 * problem.n_states / len(problem.reward))
-    pace = Pace(4 * sweep, goal)
-    for step in method(problem, v0, goal):
+    pace, refused = Pace(least_cost / 8, goal), 0.0
+    for step in method(problem, v0, goal, linear):
         yield step
         if (remaining := pace.remaining(step)) > least_cost:
-            v = step.values()
-            choice = first_policy(problem, v)
             budget = min(remaining, 64 * step.work) / 4
             is_hopeless = step.work > 128 * sweep and remaining > 2000 * sweep
+            if not is_hopeless and budget < 8 * refused:
+                continue
+            v = step.values()
+            choice = first_policy(problem, v)
             if is_hopeless or problem.follow(choice).eliminate(budget):
                 break
+            refused = budget
     del step  # it holds the method's copy of the problem
-    yield from policy_iteration(problem, v, goal, choice=choice, budget=2 * budget)
+    linear.budget = 2 * budget
+    yield from policy_iteration(problem, v, goal, linear, choice)
 
 
 class Pace:

@@ -11,6 +11,7 @@ from rlfast._types import Floats
 from rlfast.mdp import MDP
 from rlfast.mdp.model import MAX_TABLE_CELLS
 from rlfast.planning._converge import Answer, Effort
+from rlfast.planning._linear import ChainSolver
 from rlfast.planning._problem import given_values, require_model
 from rlfast.planning.errors import ConvergenceError, UnboundedError
 
@@ -79,6 +80,7 @@ def effort_of(method: str, tol: object, max_iterations: object, progress: bool |
         _checks.real("tol", tol, 0, above=True),
         _checks.integer("max_iterations", max_iterations, 1),
         Progress(None, "iterations", show=progress),
+        ChainSolver(),
     )
 
 

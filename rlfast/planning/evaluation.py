@@ -13,7 +13,6 @@ from rlfast.mdp.policies import pair_probabilities
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, Effort, converge
 from rlfast.planning._episodic import solve_total
-from rlfast.planning._linear import elimination_budget
 from rlfast.planning._methods import signed_totals
 from rlfast.planning._objective import (
     MAX_ITERATIONS,
@@ -119,7 +118,7 @@ def _total(chain: Problem, effort: Effort) -> tuple[Answer, Floats | None]:
             endless = signed_totals(chain, totals)
             chain = without(chain, (closed_class >= 0) | (totals != 0))
     v = None
-    if found := chain.eliminate(elimination_budget(chain)):
+    if found := effort.linear.eliminate(chain):
         v, time = found
         error = chain.bracket(v, time, math.inf, 0)[0] * float(time.max())
         if error <= effort.tol or not np.isfinite(v).all():

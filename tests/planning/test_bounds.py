@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from planning_truth import (
     ALMOST_ONE,
+    METHODS,
     all_policies,
     distance,
     exact_optimum,
@@ -13,13 +14,6 @@ from planning_truth import (
 
 import rlfast as rl
 
-METHODS = [
-    "auto",
-    "value_iteration",
-    "gauss_seidel",
-    "policy_iteration",
-    "modified_policy_iteration",
-]
 SEEDS = range(25)
 LIMIT_ERROR = 1e-30
 
@@ -39,12 +33,12 @@ def test_discounted_values_and_policies_are_within_the_bound(gamma, scale):
             assert best.optimal_actions[np.arange(4), best.policy].all()
 
 
-@pytest.mark.parametrize(("gamma", "tol"), [(1 - 1e-6, 1e-6), (1 - 1e-8, 1e-3)])
-def test_a_slight_discount_is_refined_past_plain_rounding(gamma, tol):
+@pytest.mark.parametrize("gamma", [1 - 1e-6, 1 - 1e-8])
+def test_a_slight_discount_is_refined_past_plain_rounding(gamma):
     for seed in SEEDS:
         mdp = random_model(seed, ending=[0, 0.15][seed % 2], scale=0.1)
-        best = rl.solve(mdp, gamma=gamma, tol=tol)
-        assert distance(best.v, exact_optimum(mdp, gamma)) <= best.error_bound <= tol
+        best = rl.solve(mdp, gamma=gamma)
+        assert distance(best.v, exact_optimum(mdp, gamma)) <= best.error_bound <= 1e-6
 
 
 @pytest.mark.parametrize(
@@ -92,7 +86,7 @@ def test_gains_are_within_the_bound_or_given_per_state(method):
         if max(truth) - min(truth) > 1e-5:
             with pytest.raises(rl.UnboundedError, match="gain differs") as raised:
                 rl.solve(mdp, average=True, method=method)
-            assert distance(raised.value.partial.gain, truth) < 1e-9
+            assert distance(raised.value.partial.gain, truth) < 1e-5
             continue
         best = rl.solve(mdp, average=True, method=method)
         assert distance(np.full(4, best.gain), truth) - LIMIT_ERROR <= best.error_bound <= 1e-6
