@@ -96,6 +96,7 @@ class SimulatorEpisode : public Episode {
         simulator_(simulator),
         state_(simulator.state_words()) {
     require(std::ssize(state) == simulator.state_size(), "the state has the wrong size");
+    rules_.is_continuous = simulator.n_features() > 0 && !simulator.restricts_actions();
     std::ranges::copy(state, reinterpret_cast<char*>(state_.data()));
   }
   SimulatorEpisode(const SimulatorEpisode&) = default;

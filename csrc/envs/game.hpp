@@ -27,6 +27,8 @@ struct Rules {
   bool has_chance = false;
   // With chance: whether this is a decision process, in which many paths meet in one position.
   bool is_markov = false;
+  // With chance: whether positions may never recur. All must then have the same legal moves.
+  bool is_continuous = false;
 };
 
 // A position of a game that ends, for one player or for two whose rewards cancel. Turns need not

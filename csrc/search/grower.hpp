@@ -58,7 +58,7 @@ class alignas(64) Grower {
   Tree tree;
 
   void prepare(std::int64_t simulations) {
-    tree.reserve(simulations + 1);
+    tree.reserve((rules_.is_continuous ? 2 : 1) * simulations + 1);
     if (tree.root != kNoNode) return;
     if (evaluator_) {
       games_.assign(1, root_);
@@ -96,18 +96,21 @@ class alignas(64) Grower {
   // Plays from the root to a leaf, and says whether the game has ended there.
   bool descend(G& game, Path& path) {
     path.clear();
+    bool uses_keys = rules_.has_chance;
     for (NodeId id = tree.root; id != kNoNode;) {
       search::Node& node = tree[id];
       Tree::Step& step = path.emplace_back(Tree::Step{&node, tree.select(node), 0});
       search::Edge& edge = step.edge();
       step.reward = game.play(edge.move, random_);
       if (game.is_over()) return true;
-      if (!rules_.has_chance) {
-        id = follow(edge.child, edge.visits, game);
-      } else {
+      id = kNoNode;
+      if (uses_keys) {
         Tree::Keyed* const found = tree.find(key_of(game));
-        id = found ? follow(found->node, found->visits++, game) : kNoNode;
+        if (found) id = follow(found->node, found->visits++, game);
+        // A state that may never recur shares a subtree with all that the same actions lead to.
+        if (id == kNoNode && rules_.is_continuous && !evaluator_) uses_keys = false;
       }
+      if (!uses_keys) id = follow(edge.child, edge.visits, game);
     }
     return false;
   }

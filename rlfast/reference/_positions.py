@@ -22,6 +22,7 @@ class Rules(NamedTuple):
     discount: float = 1.0
     has_chance: bool = True
     is_markov: bool = True
+    is_continuous: bool = False
     show: Any = None
 
 
@@ -130,4 +131,5 @@ def start_of(problem: Any, episode: Episode | None) -> tuple[Position, Rules]:
     if isinstance(problem, MDP):
         return ModelPosition(problem, episode), Rules(problem.actions, discount=episode.gamma)
     rules = Rules(Labels(range(problem.n_actions)), discount=episode.gamma, show=np.stack)
-    return SimulatorPosition(problem, episode), rules
+    is_continuous = problem.n_features > 0 and not problem._kernel.restricts_actions
+    return SimulatorPosition(problem, episode), rules._replace(is_continuous=is_continuous)

@@ -1,6 +1,7 @@
 """Monte Carlo tree search. With the same seed it gives the kernel's result, to the last bit."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -78,7 +79,7 @@ class Tree:
         self.c: float = settings["c"]
         self.random = Random(settings["seed"], thread)
         self.nodes: dict[Any, Node] = {}
-        self.arrivals: dict[Any, int] = {}
+        self.arrivals = Counter[Any]()
         self.lowest, self.highest = math.inf, -math.inf
         self.root = self.expand(start, *(self.evaluations([start])[0] if evaluate else ()))
 
@@ -98,19 +99,31 @@ class Tree:
     def descend(self) -> Descent:
         """Select edges from the root down to a leaf."""
         descent, node = Descent(self.start.copy()), self.root
+        uses_keys = self.rules.has_chance
         while True:
             edge = self.select(node)
             reward = descent.leaf.play(edge.move, self.random)
             descent.path.append((node, edge, reward))
             if descent.leaf.is_over:
                 return descent
-            key = descent.leaf.key if self.rules.has_chance else edge
-            self.arrivals[key] = self.arrivals.get(key, 0) + 1
-            if key not in self.nodes:
-                if self.evaluate or self.arrivals[key] <= self.settings["expand_after"]:
-                    return replace(descent, key=key)
-                self.nodes[key] = self.expand(descent.leaf)
-            node = self.nodes[key]
+            key, child = descent.leaf.key, None
+            if uses_keys:
+                self.arrivals[key] += 1
+                child = self.follow(key, self.arrivals[key] - 1, descent.leaf)
+                # A state that may never recur shares a subtree with all that the actions lead to.
+                if child is None and self.rules.is_continuous and not self.evaluate:
+                    uses_keys = False
+            if not uses_keys:
+                key, child = edge, self.follow(edge, edge.visits, descent.leaf)
+            if child is None:
+                return replace(descent, key=key)
+            node = child
+
+    def follow(self, key: Any, visits: int, position: Position) -> Node | None:
+        """A position's node. Rollouts give it one when it has had enough visits."""
+        if key not in self.nodes and visits >= self.settings["expand_after"] and not self.evaluate:
+            self.nodes[key] = self.expand(position)
+        return self.nodes.get(key)
 
     def select(self, node: Node) -> Edge:
         """The first edge with the greatest score, of those that are not proven."""

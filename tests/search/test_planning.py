@@ -5,6 +5,7 @@ import pytest
 from search_games import random_model
 
 import rlfast as rl
+from rlfast.simulators import OK, TERMINATED
 
 
 def lottery(sure, prize, chance, offset=0):
@@ -85,6 +86,26 @@ def test_an_evaluator_values_states_by_their_labels():
         evaluator=lambda states: (None, [worth[state] for state in states]),
     )
     assert (found.action, found.q.tolist()) == ("r", [2, 5])
+
+
+def test_noise_in_a_continuous_state_does_not_hide_what_lies_deeper():
+    pytest.importorskip("numba")
+
+    def reset(state, random, out, parameters):
+        return OK
+
+    def step(state, action, random, out, parameters):
+        # Three times action 1 pays 1. Action 0 gives up, and pays 0.3 if it is the first.
+        state.x += 1 + 1e-12 * (random >> np.uint64(32))
+        out.features[0] = state.x
+        out.reward = 1.0 * (state.x > 3) if action else 0.3 * (state.x < 2)
+        return OK if action and state.x < 3 else TERMINATED
+
+    env = rl.CompiledEnv.from_numba(reset, step, state={"x": float}, n_actions=2, n_features=1)
+    options = {"state": env.reset()[0], "gamma": 1, "simulations": 1500, "seed": 0}
+    found = rl.mcts(env, **options)
+    assert found.q.tolist() == [0.3, pytest.approx(1, abs=0.01)]
+    assert np.array_equal(found.q, rl.reference.mcts(env, **options).q)
 
 
 def test_planning_balances_the_pole():
