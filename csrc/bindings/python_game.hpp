@@ -59,7 +59,7 @@ class PythonPosition final : public ForeignGame::Position {
     while (protocol_->rules.has_chance && !is_over_) {
       const py::object outcome = protocol_->play_chance(game_, random.uniform());
       if (outcome.is_none()) break;
-      record(py::hash(outcome));
+      record(outcome.cast<std::uint64_t>());
     }
     return is_over_ ? call(protocol_->score).cast<double>() : 0;
   }

@@ -16,7 +16,7 @@ class Game(Protocol):
     In place of ``winner`` a game may have ``score``, the number that player 0 has gained when it
     is over. It may then have ``max_score``, the most that either player can gain.
 
-    A game with dice or cards has ``chance_outcomes()``: the pairs of a hashable outcome and its
+    A game with dice or cards has ``chance_outcomes()``: the pairs of an outcome and its
     probability if chance moves next, and otherwise an empty list. ``play`` takes the outcome.
     """
 
@@ -73,10 +73,12 @@ def _checked_step(position: Any, rules: PythonRules, chooser: random.Random) -> 
     successor, twin = position.copy(), position.copy()
     if _appearance(successor, rules) != before:
         raise ValueError("a copy differs from its original")
-    move = rules.play_chance(successor, chooser.random())
-    if move is None:
+    index = rules.play_chance(successor, chooser.random())
+    if index is None:
         move = chooser.choice(_checked_moves(position, rules))
         successor.play(move)
+    else:
+        move, _ = list(rules.chances(twin))[index]
     if _appearance(position, rules) != before:
         raise ValueError("a move in a copy changed the original: copy() must copy deeper")
     twin.play(move)

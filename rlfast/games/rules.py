@@ -27,8 +27,8 @@ class PythonRules:
         if isinstance(game, type):
             raise TypeError(f"pass a position, such as {game.__name__}(), not the class")
         missing = [name for name in _MEMBERS if not _has(game, name)]
-        self._has_score = _has(game, "score")
-        if not self._has_score and not _has(game, "winner"):
+        self._has_winner = _has(game, "winner")
+        if not self._has_winner and not _has(game, "score"):
             missing.append("winner (or score)")
         if missing:
             raise TypeError(
@@ -44,12 +44,12 @@ class PythonRules:
 
         self.n_moves = _checks.integer("n_moves", game.n_moves, 1, MAX_MOVES)
         self.has_chance = hasattr(game, "chance_outcomes") and getattr(game, "has_chance", True)
-        win = getattr(game, "max_score", None) if self._has_score else 1
+        win = 1 if self._has_winner else getattr(game, "max_score", None)
         self.win = math.inf if win is None else _checks.real("max_score", win, 0, above=True)
 
     def score(self, game: Any) -> float:
         """What a finished game pays player 0."""
-        if self._has_score:
+        if not self._has_winner:
             return _checks.real("score", game.score, -self.win, self.win)
         if game.winner not in _SCORE_OF_WINNER:
             raise ValueError(f"winner must be 0, 1 or None, not {game.winner!r}")
@@ -64,21 +64,21 @@ class PythonRules:
         if not self.is_over(self.root) and self.chances(self.root):
             raise ValueError("chance moves next: play one of chance_outcomes() first")
 
-    def play_chance(self, game: Any, uniform: float) -> Any:
-        """If chance moves next, play the outcome that ``uniform`` picks, and return it."""
-        outcomes = self.chances(game)
+    def play_chance(self, game: Any, uniform: float) -> int | None:
+        """If chance moves next, play the outcome that ``uniform`` picks, and return its index."""
+        outcomes = list(self.chances(game))
         if not outcomes:
             return None
-        total, chosen = 0.0, None
-        for outcome, probability in outcomes:
+        total, chosen = 0.0, 0
+        for index, (outcome, probability) in enumerate(outcomes):
             if not probability >= 0:
                 raise ValueError(f"the chance outcome {outcome!r} has probability {probability}")
             if probability > 0 and total <= uniform:
-                chosen = outcome
+                chosen = index
             total += probability
         if abs(total - 1) > SUM_TOLERANCE:
             raise ValueError(f"the probabilities of chance_outcomes() sum to {total:.9g}, not 1")
-        getattr(game, self.play_method)(chosen)
+        getattr(game, self.play_method)(outcomes[chosen][0])
         return chosen
 
 

@@ -145,8 +145,8 @@ def broken(**members):
         (broken(legal_moves=lambda self: [4]), ValueError, "move must be"),
         (broken(legal_moves=lambda self: ["a"]), (TypeError, ValueError), "must be an integer"),
         (broken(winner=-1), ValueError, "winner must be"),
-        (broken(score=float("nan")), ValueError, "score must be finite"),
-        (broken(score=2, max_score=1), ValueError, "at most 1"),
+        (Spending([0], float("nan")), ValueError, "score must be finite"),
+        (type("Capped", (Spending,), {"max_score": 1})([0, 0], 9), ValueError, "at most 1"),
         (
             broken(to_play=property(lambda self: -1, lambda self, _: None)),
             ValueError,
@@ -158,6 +158,10 @@ def broken(**members):
 def test_faulty_games_are_named(check, game, error, words):
     with pytest.raises(error, match=words):
         check(game)
+
+
+def test_a_winner_outranks_a_score():
+    assert rl.mcts(broken(score=[3, 4]), simulations=5000, seed=0).value == 1
 
 
 def test_an_endless_game_is_refused():
