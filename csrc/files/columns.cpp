@@ -41,7 +41,14 @@ std::optional<std::int64_t> plain_integer(std::string_view text) {
   return is_negative ? -value : value;
 }
 
+// Touching fresh memory costs as much as parsing, so columns move seldom.
+template <class T>
+void make_room(Buffer<T>& column, std::size_t more) {
+  if (column.size() + more > column.capacity()) column.reserve(4 * (column.size() + more));
+}
+
 void append_labels(const arrow::Array& cells, Column& column) {
+  make_room(column.labels, cells.length);
   std::int64_t row = 0;
   while (column.is_integer && row < cells.length) {
     if (const auto value = plain_integer(text_at(cells, row))) {
@@ -66,6 +73,7 @@ void append_labels(const arrow::Array& cells, Column& column) {
 
 void append_numbers(const arrow::Array& cells, Buffer<double>& numbers) {
   const double* values = static_cast<const double*>(cells.buffers[1]) + cells.offset;
+  make_room(numbers, cells.length);
   const std::size_t before = numbers.size();
   numbers.insert(numbers.end(), values, values + cells.length);
   for (std::int64_t row = 0; cells.null_count != 0 && row < cells.length; ++row) {

@@ -21,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--average", action="store_true", help="optimise the reward per step")
     group.add_argument("--minimize", action="store_true", help="treat the rewards as costs")
     group = parser.add_argument_group("effort")
-    group.add_argument(
-        "--tol", type=float, default=1e-6, help="the largest error allowed (default: %(default)s)"
-    )
+    group.add_argument("--tol", type=float, help="the largest error allowed (default: 1e-6)")
     group.add_argument(
         "--method", choices=METHODS, default="auto", metavar="METHOD", help="one of %(choices)s"
     )
@@ -40,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     options = "gamma", "horizon", "average", "minimize", "tol", "method", "threads"
     solution = solve(
         model_of(problem, arguments, minimize=arguments.minimize),
-        **{name: getattr(arguments, name) for name in options},
+        **{name: value for name in options if (value := getattr(arguments, name)) is not None},
     )
     facts = "gamma", "horizon", "start_value", "gain", "error_bound", "iterations", "method"
     found = {name: getattr(solution, name) for name in facts}

@@ -70,36 +70,41 @@ def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
         raise ValueError(f"a model has at most {MAX_LABELS:,} states and as many actions")
     _check_numbers(states, actions, rows)
 
-    key = rows.state.astype(np.int64) * len(actions) + rows.action
-    if (key[1:] < key[:-1]).any():
-        key, order = sort_stably(key, len(states) * len(actions))
-        rows = rows._replace(state=None, action=None).take(order)
+    key = pair_keys(rows.state, rows.action, len(actions))
+    order = sort_stably(key, len(states) * len(actions)) if (key[1:] < key[:-1]).any() else None
     first_outcome = run_starts(key)
     pair_state, pair_action = np.divmod(key[first_outcome[:-1]], len(actions))
     del key
 
+    def own(column: Any, dtype: Any) -> Any:
+        if order is None:
+            return column.astype(dtype)
+        return column.astype(dtype, copy=False).take(order)
+
+    probability = own(rows.probability, np.float64)
     with np.errstate(over="ignore"):
-        total = np.add.reduceat(rows.probability, first_outcome[:-1])
+        total = np.add.reduceat(probability, first_outcome[:-1])
     for pair in np.flatnonzero(np.abs(total - 1) > SUM_TOLERANCE)[:1]:
         where = describe_pair(states[pair_state[pair]], actions[pair_action[pair]])
         raise ValueError(f"the probabilities of {where} sum to {total[pair]:.9g}, not 1")
-    if not rows.probability.all():
-        is_possible = rows.probability > 0
-        first_outcome = np.concatenate([[0], np.cumsum(is_possible)])[first_outcome]
-        rows = rows.take(is_possible)
+    if (total != 1).any():
+        probability /= np.repeat(total, np.diff(first_outcome))
 
     n_legal = np.bincount(pair_state, minlength=len(states))
-    noise = rows.reward_std
-    return Dynamics(
-        first_pair=np.concatenate([[0], np.cumsum(n_legal)]),
-        action=pair_action.astype(np.int32),
-        first_outcome=first_outcome,
-        next_state=rows.next_state.astype(np.int32),
-        probability=rows.probability / np.repeat(total, np.diff(first_outcome)),
-        reward=rows.reward + 0.0,  # a copy, and one without negative zeros
-        reward_std=noise.copy() if noise is not None and noise.any() else np.empty(0),
-        terminated=rows.terminated | (False if n_legal.all() else (n_legal == 0)[rows.next_state]),
-    )
+    next_state, reward = own(rows.next_state, np.int32), own(rows.reward, np.float64)
+    reward += 0.0  # no negative zeros
+    ends = own(rows.terminated, bool) if rows.terminated.any() else np.zeros(len(reward), bool)
+    if not n_legal.all():
+        ends |= (n_legal == 0)[next_state]
+    has_noise = rows.reward_std is not None and rows.reward_std.any()
+    noise = own(rows.reward_std, np.float64) if has_noise else np.empty(0)
+    columns = [next_state, probability, reward, noise, ends]
+    if not probability.all():
+        is_possible = probability > 0
+        first_outcome = np.concatenate([[0], np.cumsum(is_possible)])[first_outcome]
+        columns = [column[is_possible] if len(column) else column for column in columns]
+    first_pair = np.concatenate([[0], np.cumsum(n_legal)])
+    return Dynamics(first_pair, pair_action.astype(np.int32), first_outcome, *columns)
 
 
 def saved_dynamics(states: Labels, actions: Labels, record: dict[str, Any]) -> Dynamics:
@@ -170,12 +175,20 @@ def run_starts(*keys: Any) -> Integers:
     return np.flatnonzero(is_new)
 
 
-def sort_stably(key: Integers, bound: int) -> tuple[Integers, Integers]:
-    """The keys, which are below ``bound``, in order, and that order. ``key`` is overwritten."""
+def pair_keys(state: Any, action: Any, n_actions: int) -> Integers:
+    """A new array of one number for each row's pair, in the order of pairs."""
+    key: Integers = np.multiply(state, n_actions, dtype=np.int64)
+    key += action
+    return key
+
+
+def sort_stably(key: Integers, bound: int) -> Integers:
+    """Sort keys that are below ``bound`` in place, and return where each came from."""
     row_bits = len(key).bit_length()
     if bound.bit_length() + row_bits > 63:
         order = np.argsort(key, kind="stable")
-        return key[order], order
+        key[:] = key[order]
+        return order
     # With the row number in the low bits a plain sort is stable, and ten times an argsort's speed.
     order = np.arange(len(key))
     key <<= row_bits
@@ -183,4 +196,4 @@ def sort_stably(key: Integers, bound: int) -> tuple[Integers, Integers]:
     key.sort()
     np.bitwise_and(key, (1 << row_bits) - 1, out=order)
     key >>= row_bits
-    return key, order
+    return order

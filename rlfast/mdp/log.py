@@ -10,7 +10,7 @@ from rlfast import _checks
 from rlfast._archive import Saveable, saved_array
 from rlfast._extras import import_extra
 from rlfast._types import Flags, Floats, Indices, Label
-from rlfast.mdp.dynamics import Outcomes, frozen, run_starts, sort_stably
+from rlfast.mdp.dynamics import Outcomes, frozen, pair_keys, run_starts, sort_stably
 from rlfast.mdp.episodes import Steps, acted_in, by_episode, goes_on, infer_ends
 from rlfast.mdp.labels import Labels
 from rlfast.mdp.model import MDP
@@ -193,7 +193,7 @@ class Log(Saveable):
         )
 
     def _pair_keys(self) -> Any:
-        return self.state.astype(np.int64) * len(self.actions) + self.action
+        return pair_keys(self.state, self.action, len(self.actions))
 
     def _meets_dead_end(self) -> Flags:
         is_dead: Flags = ~(
@@ -203,11 +203,12 @@ class Log(Saveable):
 
     def _count(self, reward: Floats) -> Outcomes:
         """One outcome for each distinct pair, successor and end."""
-        result = 2 * self.next_state.astype(np.int64) + self.terminated
-        result, by_result = sort_stably(result, 2 * len(self.states))
-        n_pairs = len(self.states) * len(self.actions)
-        pair, by_pair = sort_stably(self._pair_keys()[by_result], n_pairs)
-        result, reward = result[by_pair], reward[by_result[by_pair]]
+        result = pair_keys(self.next_state, self.terminated, 2)
+        pair, n_pairs = self._pair_keys(), len(self.states) * len(self.actions)
+        by_result = sort_stably(result, 2 * len(self.states))
+        pair = pair.take(by_result)
+        by_pair = sort_stably(pair, n_pairs)
+        result, reward = result.take(by_pair), reward.take(by_result.take(by_pair))
         bounds = run_starts(pair, result)
         first, count = bounds[:-1], np.diff(bounds)
         pair, result = pair[first], result[first]
