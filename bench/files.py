@@ -3,6 +3,8 @@
 import argparse
 import gzip
 import shutil
+import subprocess
+import sys
 import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -121,11 +123,19 @@ def reads(rows: int, repeats: int, folder: Path) -> Rows:
 def others(rows: int, repeats: int, folder: Path) -> Rows:
     model, path = outcomes(rows), folder / "model.rlfast"
     mdp, log = rl.read_mdp(model), rl.read_log(steps(rows))
+    table, policy = write(model, folder / "model.csv"), folder / "policy.csv"
+    command = [sys.executable, "-m", "rlfast", "solve", table, "--gamma=0.9", "-o", policy]
     calls = {
         "`read_mdp`, pandas, integers": partial(rl.read_mdp, pd.DataFrame(model)),
         "`read_mdp`, pandas, text labels": partial(rl.read_mdp, pd.DataFrame(as_text(model))),
         "`log.summary`": log.summary,
         "`log.to_mdp`": log.to_mdp,
+        "`train` on the log, a step per row": partial(
+            rl.train, log, rl.QLearning(gamma=0.9), steps=rows, progress=False
+        ),
+        "`rlfast solve model.csv -o policy.csv`": partial(
+            subprocess.run, command, check=True, capture_output=True
+        ),
         "`mdp.save`": partial(mdp.save, path),
         "`load`": partial(rl.load, path),
     }

@@ -17,6 +17,7 @@ from rlfast.files.table import HeaderScore, Table
 _SEPARATORS = ",;\t|"
 _HEAD_LINES = 100
 _LONGEST_LINE = 2_000_000
+_MOST_COLUMNS = 10_000
 _BLANK = " \t\r\n"
 
 
@@ -40,11 +41,12 @@ class Delimited(Table):
         if not candidates:
             raise ValueError(f"{source} has no header")
         self.names, self._header_line, self._separator = max(candidates, key=lambda c: score(c[0]))
+        if len(self.names) > _MOST_COLUMNS:
+            raise ValueError(f"{source} is past the limit of {_MOST_COLUMNS:,} columns")
         self._first_rows = [_split(line, self._separator) for line in head[self._header_line :]]
 
     def _read(self, labels: Sequence[Sequence[int]], numbers: Sequence[int]) -> dict[int, Any]:
-        samples = [row[c] for row in self._first_rows for c in numbers if c < len(row)]
-        decimal = self._decimal or ("," if any(map(has_decimal_comma, samples)) else ".")
+        decimal = self._decimal or self._decimal_of_first_rows(numbers)
         columns = self._parse(labels, numbers, decimal)
         if decimal == "." and self._decimal is None:  # the first comma may come late
             for column in numbers:
@@ -55,6 +57,18 @@ class Delimited(Table):
         for group in labels:
             columns.update(zip(group, tidy_labels([columns[c] for c in group]), strict=True))
         return columns
+
+    def _decimal_of_first_rows(self, numbers: Sequence[int]) -> str:
+        cells = [row[c] for row in self._first_rows for c in numbers if c < len(row)]
+        if any(map(has_decimal_comma, cells)):
+            return ","
+        dotted = [cell for cell in cells if "." in cell]
+        if self._separator == ";" and dotted and all(map(might_have_thousands, dotted)):
+            raise ValueError(
+                f"{self.source}: the point in {dotted[0]!r} may be a decimal mark or stand between "
+                'thousands; pass decimal=".", or else remove it'
+            )
+        return "."
 
     def _parse(
         self, labels: Sequence[Sequence[int]], numbers: Sequence[int], decimal: str
@@ -74,15 +88,11 @@ class Delimited(Table):
                     null_padding = {pad}, compression = 'none', hive_partitioning = false)
                 WHERE CASE WHEN c{[*chain(*labels), *numbers][0]} >= '!' THEN true
                     ELSE trim(concat({", ".join(every)}), '{_BLANK}') != '' END"""
-            return duck.gather(query, labels, numbers, find_integers=True)
+            return duck.gather(self.source, query, labels, numbers, find_integers=True)
 
-        with contextlib.suppress(*duck.FAILURES):
+        with contextlib.suppress(duck.ReadError):
             return parse(self._path if self._header_line == 1 else self._without_title(), pad=True)
-        try:
-            return parse(self._rewritten(), pad=False)
-        except duck.FAILURES as error:
-            reason = str(error).partition("\n")[0]
-            raise ValueError(f"{self.source} cannot be read: {reason}") from None
+        return parse(self._rewritten(), pad=False)
 
     def _without_title(self) -> Path:
         copy = self._scratch / "body.csv"
@@ -110,7 +120,7 @@ class Delimited(Table):
         return f"line {line:,}", cells[column].strip() if column < len(cells) else ""
 
     def _advice(self, cell: Any) -> str:
-        if might_have_thousands(cell) and self._decimal is None:
+        if "," in cell and might_have_thousands(cell) and self._decimal is None:
             return '; if its comma is a decimal mark, pass decimal=",", or else remove it'
         if "." in cell and self._decimal_read == ",":
             return "; the decimal mark of this file is a comma"

@@ -1,7 +1,8 @@
 """DuckDB, which parses the files."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +13,32 @@ from rlfast._progress import Progress
 from rlfast.files.table import MAX_ROWS
 from rlfast.mdp.encoding import Coded
 
-# What a query raises, before its first rows and after them.
-FAILURES = duckdb.Error, RuntimeError
+
+class ReadError(ValueError):
+    """DuckDB could not read a file."""
 
 
-def connect() -> duckdb.DuckDBPyConnection:
-    """A private database that fetches no extensions and leaves no files."""
-    connection = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "temp_directory": "",
-            "threads": _checks.threads(None),
-        }
-    )
-    connection.execute("SET enable_progress_bar = false")
-    return connection
+@contextmanager
+def connect(source: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A private database that fetches no extensions and leaves no files, for reading ``source``."""
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "temp_directory": "",
+        "threads": _checks.threads(None),
+    }
+    try:
+        with duckdb.connect(config=config) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            try:
+                yield connection
+            finally:
+                connection.interrupt()  # closing would wait for an abandoned query
+    except (duckdb.Error, RuntimeError) as error:
+        reason = str(error).partition("\n")[0]
+        if reason == "Query interrupted":  # DuckDB's form of Ctrl-C
+            raise KeyboardInterrupt from None
+        raise ReadError(f"{source} cannot be read: {reason}") from None
 
 
 def path_literal(path: Path) -> str:
@@ -36,7 +47,12 @@ def path_literal(path: Path) -> str:
 
 
 def gather(
-    query: str, labels: Sequence[Sequence[int]], numbers: Sequence[int], *, find_integers: bool
+    source: str,
+    query: str,
+    labels: Sequence[Sequence[int]],
+    numbers: Sequence[int],
+    *,
+    find_integers: bool,
 ) -> dict[int, Any]:
     """The result of a query that selects the groups of ``labels`` as text, then ``numbers``.
 
@@ -46,11 +62,12 @@ def gather(
     groups = [_core.tables.Interner() for _ in labels]
     interners: dict[int, Any] = {c: groups[i] for i, group in enumerate(labels) for c in group}
     interners |= dict.fromkeys(numbers)
-    with connect() as connection, Progress(None, "rows") as watch:
+    with connect(source) as connection, Progress(None, "rows") as watch:
         stream = connection.sql(query).__arrow_c_stream__()
         found = _core.tables.gather(stream, [*interners.values()], find_integers, MAX_ROWS, watch)
         del stream
-    watch.deliver(None)
+    if watch.error is not None:
+        raise watch.error
     values = {group: group.strings() for group in groups}
     return {
         column: Coded(values[interner], cells) if is_coded else cells

@@ -1,7 +1,6 @@
 """Parquet files, whose columns keep their types."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ class Parquet(Table):
     def __init__(self, path: Path, source: str) -> None:
         self.source = source
         self._rows = f"read_parquet({duck.path_literal(path)}, hive_partitioning = false)"
-        with self._explained(), duck.connect() as connection:
+        with duck.connect(self.source) as connection:
             rows = connection.sql(f"FROM {self._rows}")
             self.names, self._types = rows.columns, list(map(str, rows.types))
             ((count,),) = rows.count("*").fetchall()
@@ -32,11 +31,13 @@ class Parquet(Table):
         as_text = {c: f"#{c + 1}::VARCHAR" for group in texts for c in group}
         as_is = {c: f"#{c + 1}" for group in labels for c in group if c not in as_text}
         as_is |= {c: f"coalesce(try_cast(#{c + 1} AS DOUBLE), 'nan')" for c in numbers}
-        with self._explained(), duck.connect() as connection:
+        with duck.connect(self.source) as connection:
             arrays = connection.sql(self._select(as_is)).fetchnumpy() if as_is else {}
             columns = dict(zip(as_is, arrays.values(), strict=True))
-            if as_text:
-                columns |= duck.gather(self._select(as_text), texts, [], find_integers=False)
+        if as_text:
+            columns |= duck.gather(
+                self.source, self._select(as_text), texts, [], find_integers=False
+            )
         for column in as_is.keys() - numbers:
             if columns[column].dtype.kind == "f":
                 columns[column] = self._real_labels(column, columns[column])
@@ -51,17 +52,9 @@ class Parquet(Table):
 
     def _cell(self, row: int, column: int) -> tuple[str, Any]:
         query = f"SELECT #{column + 1}::VARCHAR FROM {self._rows} LIMIT 1 OFFSET {row}"
-        with duck.connect() as connection:
+        with duck.connect(self.source) as connection:
             return f"row {row:,} (from 0)", connection.sql(query).fetchall()[0][0]
 
     def _select(self, columns: dict[int, str]) -> str:
         named = ", ".join(f"{value} AS c{column}" for column, value in columns.items())
         return f"SELECT {named} FROM {self._rows}"
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except duck.FAILURES as error:
-            reason = str(error).partition("\n")[0]
-            raise ValueError(f"{self.source} cannot be read as Parquet: {reason}") from None

@@ -12,7 +12,7 @@ from rlfast.mdp.encoding import Coded, code
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,39})(?:\.0*)?")
 _SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE]\+?[0-9]{1,2}")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
 
 
 def has_decimal_comma(cell: str) -> bool:
@@ -21,7 +21,7 @@ def has_decimal_comma(cell: str) -> bool:
 
 
 def might_have_thousands(cell: str) -> bool:
-    """Whether a cell is like 1,234."""
+    """Whether a cell is like 1,234 or 1.234."""
     return bool(_THOUSANDS.fullmatch(cell.strip()))
 
 

@@ -54,7 +54,7 @@ class Table(ABC):
             others = np.count_nonzero(is_bad) - 1
             raise ValueError(
                 f"{self.source}, {place}: column {self.names[column]!r} {found}, not {expected}"
-                + (f" (nor are {others:,} more of its cells)" if others else "")
+                + (f" (bad cells below it: {others:,})" if others else "")
                 + self._advice(cell)
             )
 

@@ -98,7 +98,7 @@ def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
         ends |= (n_legal == 0)[next_state]
     has_noise = rows.reward_std is not None and rows.reward_std.any()
     noise = own(rows.reward_std, np.float64) if has_noise else np.empty(0)
-    columns = [next_state, probability, reward, noise, ends]
+    columns: list[Any] = [next_state, probability, reward, noise, ends]
     if not probability.all():
         is_possible = probability > 0
         first_outcome = np.concatenate([[0], np.cumsum(is_possible)])[first_outcome]

@@ -37,6 +37,7 @@ class LogSummary:
         states: The number of states seen at all.
         acting_states: The number in which some action was logged.
         actions: The number of distinct actions.
+        action_labels: Their labels, among which a misspelt one stands out.
         pairs: The number of distinct pairs of state and action.
         pairs_seen_once: The number of those with a single row.
         episodes: The number of unbroken runs of rows.
@@ -49,6 +50,7 @@ class LogSummary:
     states: int
     acting_states: int
     actions: int
+    action_labels: Labels
     pairs: int
     pairs_seen_once: int
     episodes: int
@@ -71,10 +73,10 @@ class LogSummary:
         dead_ends = f", whose future is unknown: {self.dead_ends}" if self.dead_ends else ""
         return (
             f"rows       {self.rows:,}\n"
-            f"states     {self.states:,}, of which {self.acting_states:,} were acted in\n"
-            f"actions    {self.actions:,}\n"
+            f"states     {self.states:,}, {self.acting_states:,} of them acted in\n"
+            f"actions    {self.actions:,}: {self.action_labels}\n"
             f"pairs      {self.pairs:,} ({self.coverage:.0%} of those possible), "
-            f"of which {self.pairs_seen_once:,} were seen once\n"
+            f"{self.pairs_seen_once:,} seen only once\n"
             f"episodes   {self.ended:,} ended and {self.cut_off:,} cut off{how}\n"
             f"dead ends  {len(self.dead_ends):,}{dead_ends}"
         )
@@ -140,6 +142,7 @@ class Log(Saveable):
             states=len(self.states),
             acting_states=int(acted_in(len(self.states), self.state).sum()),
             actions=len(self.actions),
+            action_labels=self.actions,
             pairs=len(visits),
             pairs_seen_once=int((visits == 1).sum()),
             episodes=int(self.first.sum()),

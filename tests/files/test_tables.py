@@ -1,5 +1,6 @@
 import gzip
 import os
+import signal
 import threading
 
 import duckdb
@@ -98,6 +99,8 @@ REFUSED = [
     (CLEAN.replace("1234.5", "1,234.5"), "line 2 has 7 cells"),
     (CLEAN.replace("1234.5", '"1,234"'), "line 2.*decimal="),
     (SAME["decimal commas"].replace("1234,5", "1.234"), "line 2.*decimal mark of this file"),
+    ("s;a;sp;p;r\n0;0;0;1;1.500\n", "'1.500' may be a decimal mark"),
+    (HEADER.strip() + "," * 10**4, "limit of 10,000 columns"),
     (CLEAN + "Total,,,3,1237,\n", "line 6.*is empty"),
     (CLEAN + "007,cut\n", "line 6.*is empty"),
     (CLEAN + CLEAN, "line 6.*holds 'probability'"),
@@ -114,7 +117,7 @@ REFUSED = [
     ((HEADER + BODY * 500).encode() + BODY.encode("cp1252"), "not UTF-8"),
     (SAME["gzip"][:-9], "cut short"),
     (b"PK\x03\x04", "workbook"),
-    (b"PAR1\x15" + bytes(40), "cannot be read as Parquet"),
+    (b"PAR1\x15" + bytes(40), "cannot be read"),
 ]
 
 
@@ -183,6 +186,16 @@ def test_a_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[CLEAN.encode()], daemon=True).start()
     assert outcomes(rl.read_mdp(pipe)) == OUTCOMES
+
+
+def test_ctrl_c_is_not_taken_for_a_bad_file():
+    def query_for_ever():
+        with duck.connect("the table") as connection:
+            threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+            connection.sql("SELECT sum(range) FROM range(1e15::BIGINT)").fetchnumpy()
+
+    with pytest.raises(KeyboardInterrupt):
+        query_for_ever()
 
 
 def test_limits(write, write_parquet, monkeypatch):
