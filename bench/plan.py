@@ -1,6 +1,7 @@
 """Planning beside QuantEcon and mdpsolver: ``python -m bench.plan [peers methods threads ...]``."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from multiprocessing import get_context
@@ -176,20 +177,22 @@ def _memory(field: str) -> int:
 
 def _solve_large(name: str) -> list[object]:
     if name == "grid":
-        mdp, gamma = workloads.to_mdp(workloads.slippery_grid(3163)), 0.9999
+        mdp, gamma = workloads.to_mdp(workloads.slippery_grid(3163)), 0.99
     else:
         mdp, gamma = workloads.to_mdp(workloads.garnet(10_000_000, 4, 3)), 0.99
     size = sum(array.nbytes for array in (*mdp.dynamics, mdp.start))
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _memory("VmRSS")
-    seconds = best_time(partial(rl.solve, mdp, gamma=gamma, threads=1), 1).seconds
+    began = time.process_time()
+    rl.solve(mdp, gamma=gamma, threads=1)
+    seconds = time.process_time() - began
     extra = _memory("VmHWM") - before
     return [name, mdp.n_states, seconds, size / 2**30, extra / 2**30, ratio(1 + extra / size)]
 
 
 def large() -> None:
     """Linux only. Building a model takes about 12 GiB."""
-    header = ["Model", "States", "Seconds", "Model, GiB", "Solving, GiB more", "Peak / model"]
+    header = ["Model", "States", "CPU seconds", "Model, GiB", "Solving, GiB more", "Peak / model"]
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         print_table("Ten million states", header, pool.imap(_solve_large, ["garnet", "grid"]))
 

@@ -298,7 +298,7 @@ void bind_plan(py::module_ module) {
       .def_property_readonly("pair_noise", array_of(&Problem::pair_noise))
       .def_property_readonly("n_states", &Task::n_states)
       .def_property_readonly("n_outcomes", &Task::n_outcomes)
-      .def_property_readonly("rounding", &Task::rounding)
+      .def_property_readonly("rounding", [](const Task& self) { return self.rounding(); })
       .def_readonly("gamma", &Task::gamma)
       .def_readonly("reward_noise", &Task::reward_noise)
       .def_readonly("least_mass", &Task::least_mass)

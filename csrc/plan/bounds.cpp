@@ -9,7 +9,7 @@ namespace {
 
 double reward_error(const Problem& problem, std::int64_t pair) {
   const double noise = problem.pair_noise.empty() ? problem.reward_noise : problem.pair_noise[pair];
-  return noise + problem.rounding() * std::abs(problem.reward[pair]);
+  return noise + problem.rounding(pair) * std::abs(problem.reward[pair]);
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ Problem shaped(const Problem& problem, Values v, const Workers& workers) {
         advantage[pair] = static_cast<double>(problem.reward[pair] + value);
         // The new reward's own relative error covers part of the old one's: a huge penalty on one
         // pair must not blur the others.
-        const double covered = problem.rounding() * std::abs(advantage[pair]);
+        const double covered = problem.rounding(pair) * std::abs(advantage[pair]);
         noise[pair] =
             std::max(static_cast<double>(error) + reward_error(problem, pair) - covered, 0.0);
       }

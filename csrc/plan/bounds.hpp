@@ -25,7 +25,7 @@ Rounded<Real> drift(const Problem& problem, std::int64_t state, std::int64_t pai
     size += std::abs(term);
   }
   const Real discounted = (1 - static_cast<Real>(problem.gamma)) * own;
-  const Real unit = problem.rounding() * (std::numeric_limits<Real>::epsilon() / kEpsilon);
+  const Real unit = problem.rounding(pair) * (std::numeric_limits<Real>::epsilon() / kEpsilon);
   return {problem.gamma * sum - discounted, unit * (size + std::abs(discounted))};
 }
 

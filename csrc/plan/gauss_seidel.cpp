@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::int64_t kBlock = 512;
 constexpr std::int64_t kSweepsPerFullOne = 16;
+constexpr double kLeastScale = 1e-6;  // or a loop that is all but sure would magnify rounding
 
 }  // namespace
 
@@ -59,7 +60,7 @@ void GaussSeidel::restart(Values v, double boldness, const Workers& workers) {
         }
         const double fixed = settled + ahead - boldness * std::min(ahead, settled / 2);
         const double scale = 1 - ordered_.gamma + ordered_.gamma * fixed;
-        stretch_[pair] = static_cast<float>(1 / std::max(scale, kEpsilon));
+        stretch_[pair] = static_cast<float>(1 / std::max(scale, kLeastScale));
       }
     }
   });

@@ -99,8 +99,14 @@ struct Problem {
   [[nodiscard]] Range edges(std::int64_t state) const {
     return {first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]};
   }
-  // The relative error of a sum over a pair's outcomes.
-  [[nodiscard]] double rounding() const { return static_cast<double>(widest + 4) * kEpsilon; }
+  // The relative error of a sum over the outcomes of a pair, and of any pair.
+  [[nodiscard]] double rounding(std::int64_t pair) const {
+    return rounding_of(outcomes(pair).size());
+  }
+  [[nodiscard]] double rounding() const { return rounding_of(widest); }
+  static double rounding_of(std::int64_t terms) {
+    return static_cast<double>(terms + 4) * kEpsilon;
+  }
 
   // Calls visit(begin, end) on blocks of states.
   void for_states(const Workers& workers,

@@ -64,12 +64,15 @@ def converge(
     target = effort.tol * min(1, scale or 1)  # tiny rewards still deserve the right policy
     with np.errstate(all="ignore"):  # overflow shows in the error bound
         answer = _iterate(criterion(problem, target, effort.linear), problem, v0, target, effort, 0)
-        while not answer.error <= effort.tol and _can_refine(answer, effort):
+        while not answer.error <= effort.tol and can_refine(answer, effort):
             last_place = sys.float_info.epsilon * np.abs(answer.v).max() * (answer.gain is None)
             aim = max(target - last_place, target / 16)
             shaped = problem.shaped(answer.v)
             zeros = np.zeros(problem.n_states)
-            again = effort._replace(method=answer.method)
+            # More sweeps suit only an answer that they brought close.
+            is_close = answer.method != "policy_iteration" and answer.error < 1e3 * effort.tol
+            by_algebra = effort.method == "auto" and not is_close
+            again = effort._replace(method="policy_iteration") if by_algebra else effort
             fix = _iterate(
                 criterion(shaped, aim, effort.linear), shaped, zeros, aim, again, answer.iterations
             )
@@ -84,7 +87,8 @@ def converge(
     return answer
 
 
-def _can_refine(answer: Answer, effort: Effort) -> bool:
+def can_refine(answer: Answer, effort: Effort) -> bool:
+    """Whether only rounding stands between an answer and a smaller error."""
     is_stopped = effort.watch.error is not None or answer.iterations >= effort.max_iterations
     has_one_answer = not isinstance(answer.gain, np.ndarray)
     return not is_stopped and has_one_answer and bool(np.isfinite(answer.v).all())
@@ -96,13 +100,14 @@ class _Stall:
     def __init__(self, problem: Problem, floor: float) -> None:
         self._rounding, self._floor = problem.rounding, floor
         self._least, self._waited = math.inf, 0
+        self._patience = 100 + 2 * problem.n_states**0.5
 
     def is_reached(self, step: Step) -> bool:
         noise = self._rounding * step.size
         self._waited = 0 if step.residual < self._least else self._waited + 1
         self._least = min(self._least, step.residual)
         # Rounding errors can build up around a periodic chain, and then circle it for ever.
-        is_circling = self._waited > 50 and step.residual < 1e6 * noise
+        is_circling = self._waited > self._patience and step.residual < 1e6 * noise
         return is_circling or not max(noise, self._floor) < step.residual < math.inf
 
 

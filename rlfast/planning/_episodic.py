@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from rlfast._types import Flags, Floats, Indices, Integers
-from rlfast.planning._converge import Answer, Effort, converge
+from rlfast.planning._converge import Answer, Effort, can_refine, converge
 from rlfast.planning._discounted import Discounted
 from rlfast.planning._linear import ChainSolver
 from rlfast.planning._methods import METHODS, Step, contraction, first_policy, policy_iteration
@@ -31,7 +31,7 @@ _MOST_TIMING_ROUNDS = 200
 def solve_total(problem: Problem, v0: Floats | None, effort: Effort) -> Answer:
     """The best expected total reward, at any discount."""
     if contraction(problem) < 1:
-        return converge(Discounted, problem, v0, effort)
+        return _contract(problem, v0, effort)
     if problem.gamma < 1:
         return converge(Episodic, problem, v0, effort)
     if (is_free := problem.reward == 0).any():
@@ -43,9 +43,19 @@ def solve_total(problem: Problem, v0: Floats | None, effort: Effort) -> Answer:
     return _shortest_paths(problem, v0, effort)
 
 
+def _contract(problem: Problem, v0: Floats | None, effort: Effort) -> Answer:
+    answer = converge(Discounted, problem, v0, effort)
+    if answer.error <= effort.tol or not can_refine(answer, effort):
+        return answer
+    # That bound charges every step the worst rounding of any pair; this one charges each its own.
+    finer = converge(Episodic, problem, answer.v, effort._replace(method="policy_iteration"))
+    finer = finer._replace(iterations=answer.iterations + finer.iterations)
+    return finer if finer.error < answer.error else answer
+
+
 def _shortest_paths(problem: Problem, v0: Floats | None, effort: Effort) -> Answer:
     if contraction(problem) < 1:  # every pair can end the episode
-        return converge(Discounted, problem, v0, effort)
+        return _contract(problem, v0, effort)
     for state in np.flatnonzero((problem.toward_goals() == NO_PAIR) & is_live(problem))[:1]:
         raise EndlessLoop(
             state, "is unbounded or has no limit: no policy ends the episode from there"

@@ -198,3 +198,12 @@ def test_bad_models_and_policies_are_named():
         rl.evaluate(rl.envs.forest(), np.array([0, 2, 0]), gamma=0.9)
     with pytest.raises(ValueError, match=r"policy has shape \(2,\)"):
         rl.evaluate(rl.envs.forest(), np.array([0, 1]), gamma=0.9)
+
+
+@pytest.mark.parametrize("gamma", [0.999, 1])
+def test_one_large_final_cost_is_not_charged_for_rounding_at_every_step(gamma):
+    wait = [(s, "wait", s, 0.1, -1e-3) for s in range(300) for _ in range(10)]
+    go = [(s, "go", s + 1, 1, -5e6 if s == 299 else -1) for s in range(300)]
+    for method in "auto", "gauss_seidel":
+        best = rl.solve(from_rows(*wait[:-10], *go), gamma=gamma, method=method)
+        assert best.value(0) == pytest.approx(-1 if gamma < 1 else -5e6 - 299, abs=1e-6)
