@@ -24,7 +24,7 @@ from rlfast.learners import (
     Uniform,
     grid,
 )
-from rlfast.learning import History, Run, Sweep, sweep, train
+from rlfast.learning import Agent, History, Run, Sweep, sweep, train
 from rlfast.mdp import MDP, Log
 from rlfast.planning import (
     ConvergenceError,
@@ -51,6 +51,7 @@ from rlfast.simulators import (
 __all__ = [
     "MDP",
     "TD",
+    "Agent",
     "CompiledEnv",
     "ConvergenceError",
     "CountBonus",

@@ -10,6 +10,7 @@ from rlfast._types import PathLike
 
 # All that a file can make. The keys are written into files, so they never change.
 KINDS = {
+    "Agent": "rlfast.learning.agent:Agent",
     "CountBonus": "rlfast.exploration:CountBonus",
     "DoubleQLearning": "rlfast.learners:DoubleQLearning",
     "DynaQ": "rlfast.learners:DynaQ",
@@ -22,11 +23,14 @@ KINDS = {
     "Log": "rlfast.mdp.log:Log",
     "MDP": "rlfast.mdp.model:MDP",
     "MonteCarlo": "rlfast.learners:MonteCarlo",
+    "Numbering": "rlfast.simulators.partition:Numbering",
+    "Partition": "rlfast.simulators.partition:Partition",
     "PerVisit": "rlfast.schedules:PerVisit",
     "QLearning": "rlfast.learners:QLearning",
     "Run": "rlfast.learning.run:Run",
     "Sarsa": "rlfast.learners:Sarsa",
     "SearchResult": "rlfast.search.result:SearchResult",
+    "Simulation": "rlfast.simulators.simulation:Simulation",
     "Softmax": "rlfast.exploration:Softmax",
     "Solution": "rlfast.planning.results:Solution",
     "Sweep": "rlfast.learning.study:Sweep",

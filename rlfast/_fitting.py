@@ -30,8 +30,7 @@ def fit(mdp: MDP, learner: Learner) -> Fitted:
     if target is not None and not (isinstance(target, str) and target == "greedy"):
         target_policy = np.zeros(shape)
         target_policy[mdp.legal] = pair_probabilities(mdp, target, "target")
-    q0_table = _q0_table(mdp, learner.q0) if isinstance(learner.q0, np.ndarray) else None
-    return Fitted(mdp, q0_table, target_policy)
+    return Fitted(mdp, q0_table(mdp, learner), target_policy)
 
 
 def replaying(problem: Any, learners: Sequence[Any], sampling: str) -> tuple[Any, str]:
@@ -46,11 +45,21 @@ def replaying(problem: Any, learners: Sequence[Any], sampling: str) -> tuple[Any
     return problem.to_mdp(gamma=max(learner.gamma for learner in learners)), "transitions"
 
 
-def _q0_table(mdp: MDP, q0: Floats) -> Floats:
-    shape = mdp.table_shape()
+def table_shape(problem: Any, learner: Learner) -> tuple[int, int]:
+    """The shape of the table that the learner fills."""
+    n_states, n_actions = problem.table_shape()
+    return n_states, 1 if learner.predicts else n_actions
+
+
+def q0_table(problem: Any, learner: Learner) -> Floats | None:
+    """The learner's ``q0`` as a whole table, if it is an array."""
+    if not isinstance(q0 := learner.q0, np.ndarray):
+        return None
+    shape = table_shape(problem, learner)
     if q0.shape not in (shape, shape[:1]):
         raise ValueError(f"q0 has shape {q0.shape}; it must be {shape} or {shape[:1]}")
-    table = np.broadcast_to(q0.reshape(mdp.n_states, -1), shape)
-    for s, a in np.argwhere(mdp.legal & ~np.isfinite(table))[:1]:
-        raise ValueError(f"q0 is {table[s, a]} at {describe_pair(mdp.states[s], mdp.actions[a])}")
+    table = np.broadcast_to(q0.reshape(shape[0], -1), shape)
+    for s, a in np.argwhere(getattr(problem, "legal", True) & ~np.isfinite(table))[:1]:
+        pair = describe_pair(problem.states[s], problem.actions[a])
+        raise ValueError(f"q0 is {table[s, a]} at {pair}")
     return table

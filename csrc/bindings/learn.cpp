@@ -106,8 +106,18 @@ auto call_train(const Experiment& experiment, std::uint64_t seed,
   if (earlier) snapshot = snapshot_of(*earlier);
   const Tracking tracking{moment(track_steps, track_episodes),
                           truth ? view(*truth) : std::span<const double>()};
+  const auto absorb_ctrl_c = [&] {
+    try {
+      throw;
+    } catch (const py::error_already_set& error) {
+      const py::gil_scoped_acquire with_gil;
+      if (!error.matches(PyExc_KeyboardInterrupt)) throw;
+      progress.attr("error") = error.value();
+    }
+  };
   Trained trained = monitored(progress, [&](Monitor& monitor) {
-    return train(experiment, seed, std::move(snapshot), moment(steps, episodes), tracking, monitor);
+    return train(experiment, seed, std::move(snapshot), moment(steps, episodes), tracking, monitor,
+                 absorb_ctrl_c);
   });
   return std::tuple(arrays_of(std::move(trained.snapshot)), trained.reached.steps,
                     to_numpy(std::move(trained.log.returns)),

@@ -38,11 +38,11 @@ py::handle entry_of(const py::object& container, const py::str& name) {
 
 }  // namespace
 
-LiveEnv::LiveEnv(const py::object& env, py::tuple actions, Cells cells)
+LiveEnv::LiveEnv(const py::object& env, py::tuple actions, Partition partition)
     : reset_(env.attr("reset")),
       step_(env.attr("step")),
       actions_(std::move(actions)),
-      cells_(std::move(cells)) {}
+      partition_(std::move(partition)) {}
 
 Simulator LiveEnv::simulator() {
   const rlfast_env definition{
@@ -57,7 +57,7 @@ Simulator LiveEnv::simulator() {
             LiveEnv& env = env_in(self);
             const bool is_due = env.history_.empty() || env.history_.size() >= kCallsPerSeed;
             // 31 bits, which any generator takes as a seed.
-            const auto seed = static_cast<std::int32_t>(random >> 33);
+            const auto seed = static_cast<std::int64_t>(random >> 33);
             return env.reset(is_due ? std::optional(seed) : std::nullopt, out);
           },
       .step = [](void*, std::int64_t action, std::uint64_t, rlfast_output* out,
@@ -77,14 +77,14 @@ std::optional<std::uint64_t> LiveEnv::replay(const History& history) {
       "the history names an action that the environment does not have");
   rlfast_output out{};
   int status = reset(history.front(), &out);
-  for (const std::int32_t call : history | std::views::drop(1)) {
+  for (const std::int64_t call : history | std::views::drop(1)) {
     if (call != kReset && status != RLFAST_OK) return std::nullopt;
     status = call == kReset ? reset(std::nullopt, &out) : step(call, &out);
   }
   return status == RLFAST_OK ? std::optional(out.key) : std::nullopt;
 }
 
-int LiveEnv::reset(std::optional<std::int32_t> seed, rlfast_output* out) {
+int LiveEnv::reset(std::optional<std::int64_t> seed, rlfast_output* out) {
   const py::object answer = seed ? reset_("seed"_a = *seed) : reset_();
   PyObject** items = items_of(answer, 2, "reset must return (observation, info)");
   observation_ = py::reinterpret_borrow<py::object>(items[0]);
@@ -98,7 +98,7 @@ int LiveEnv::reset(std::optional<std::int32_t> seed, rlfast_output* out) {
   return RLFAST_OK;
 }
 
-int LiveEnv::step(std::int32_t action, rlfast_output* out) {
+int LiveEnv::step(std::int64_t action, rlfast_output* out) {
   const auto answer = py::reinterpret_steal<py::object>(
       PyObject_CallOneArg(step_.ptr(), PyTuple_GET_ITEM(actions_.ptr(), action)));
   PyObject** items =
@@ -129,14 +129,14 @@ int LiveEnv::legal(std::uint8_t* allowed) const {
   return RLFAST_OK;
 }
 
-void LiveEnv::record(std::int32_t call) {
+void LiveEnv::record(std::int64_t call) {
   if (history_.size() >= kLongestHistory) forget();
   if (!history_.empty()) history_.push_back(call);
 }
 
 std::uint64_t LiveEnv::key() const {
   try {
-    return key_of(cells_, observation_);
+    return key_of(partition_, observation_);
   } catch (const std::invalid_argument& error) {
     throw SimulatorError(error.what());
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "bindings/bindings.hpp"
-#include "envs/cells.hpp"
+#include "envs/partition.hpp"
 #include "envs/simulator.hpp"
 
 namespace rlfast::bindings {
@@ -15,10 +15,10 @@ namespace rlfast::bindings {
 class LiveEnv {
  public:
   // The seed, then an action or kReset for each later call; or empty, if there is none to replay.
-  using History = std::vector<std::int32_t>;
+  using History = std::vector<std::int64_t>;
 
   // `actions` holds what to pass to the environment for each action.
-  LiveEnv(const py::object& env, py::tuple actions, Cells cells);
+  LiveEnv(const py::object& env, py::tuple actions, Partition partition);
 
   // It refers to this object, and its observations are keys.
   Simulator simulator();
@@ -32,20 +32,20 @@ class LiveEnv {
   std::optional<std::uint64_t> replay(const History& history);
 
  private:
-  static constexpr std::int32_t kReset = -1;
+  static constexpr std::int64_t kReset = -1;
   // Seeding costs several steps, so it waits for this many; a replay then stays short too.
   static constexpr std::size_t kCallsPerSeed = 1024;
   static constexpr std::size_t kLongestHistory = std::size_t{1} << 17;
 
-  int reset(std::optional<std::int32_t> seed, rlfast_output* out);
-  int step(std::int32_t action, rlfast_output* out);
+  int reset(std::optional<std::int64_t> seed, rlfast_output* out);
+  int step(std::int64_t action, rlfast_output* out);
   int legal(std::uint8_t* allowed) const;
-  void record(std::int32_t call);
+  void record(std::int64_t call);
   [[nodiscard]] std::uint64_t key() const;
 
   py::object reset_, step_;
   py::tuple actions_;
-  Cells cells_;
+  Partition partition_;
   py::str mask_name_{"action_mask"};
   py::object observation_, info_;
   History history_;

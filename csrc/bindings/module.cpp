@@ -9,6 +9,7 @@ void bind_model(py::module_ module);
 void bind_plan(py::module_ module);
 void bind_tables(py::module_ module);
 void bind_search(py::module_ module);
+void bind_simulated(py::module_ module);
 void bind_simulator(py::module_ module);
 
 }  // namespace rlfast::bindings
@@ -31,6 +32,7 @@ PYBIND11_MODULE(_core, module) {
   bind_learn(module.def_submodule("learn"));
   bind_tables(module.def_submodule("tables"));
   bind_simulator(module.def_submodule("simulator"));
+  bind_simulated(module.def_submodule("simulated"));
   bind_batch(module.def_submodule("batch"));
   bind_search(module.def_submodule("search"));
 }

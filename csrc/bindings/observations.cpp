@@ -9,11 +9,12 @@ namespace {
 
 class KeyReader {
  public:
-  KeyReader(const Cells& cells, py::handle observation) : cells_(cells), whole_(observation) {}
+  KeyReader(const Partition& partition, py::handle observation)
+      : partition_(partition), whole_(observation) {}
 
   std::uint64_t key() {
     read(whole_, 0);
-    if (count_ != cells_.axes().size()) fail_with_count();
+    if (count_ != partition_.axes().size()) fail_with_count();
     return key_;
   }
 
@@ -45,22 +46,22 @@ class KeyReader {
   }
 
   void add(py::handle number) {
-    if (count_ == cells_.axes().size()) fail_with_count();
-    const Cells::Axis& axis = cells_.axes()[count_];
+    if (count_ == partition_.axes().size()) fail_with_count();
+    const Partition::Axis& axis = partition_.axes()[count_];
     const std::optional<std::uint64_t> digit =
         axis.is_real ? bin_of(axis, number) : offset_of(axis, number);
     if (!digit) fail("is outside the observation space at position " + std::to_string(count_));
-    key_ = cells_.extend(key_, axis, *digit);
+    key_ = partition_.extend(key_, axis, *digit);
     ++count_;
   }
 
-  static std::optional<std::uint64_t> bin_of(const Cells::Axis& axis, py::handle number) {
+  static std::optional<std::uint64_t> bin_of(const Partition::Axis& axis, py::handle number) {
     const double x = PyFloat_AsDouble(number.ptr());
     if (std::isnan(x) || (x == -1 && clear_error())) return std::nullopt;
     return axis.bin(x);
   }
 
-  static std::optional<std::uint64_t> offset_of(const Cells::Axis& axis, py::handle number) {
+  static std::optional<std::uint64_t> offset_of(const Partition::Axis& axis, py::handle number) {
     std::uint64_t value = 0;
     if (PyFloat_Check(number.ptr())) {
       const double x = PyFloat_AS_DOUBLE(number.ptr());
@@ -83,14 +84,14 @@ class KeyReader {
   }
 
   [[noreturn]] void fail_with_count() const {
-    fail("does not hold " + std::to_string(cells_.axes().size()) + " number(s)");
+    fail("does not hold " + std::to_string(partition_.axes().size()) + " number(s)");
   }
 
   [[noreturn]] void fail(const std::string& reason) const {
     throw std::invalid_argument(py::str("the observation {!r:.200} {}").format(whole_, reason));
   }
 
-  const Cells& cells_;
+  const Partition& partition_;
   py::handle whole_;
   std::size_t count_ = 0;
   std::uint64_t key_ = 0;
@@ -98,8 +99,8 @@ class KeyReader {
 
 }  // namespace
 
-std::uint64_t key_of(const Cells& cells, py::handle observation) {
-  return KeyReader(cells, observation).key();
+std::uint64_t key_of(const Partition& partition, py::handle observation) {
+  return KeyReader(partition, observation).key();
 }
 
 }  // namespace rlfast::bindings

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "bindings/bindings.hpp"
-#include "envs/cells.hpp"
+#include "envs/partition.hpp"
 
 namespace rlfast::bindings {
 
 // Throws std::invalid_argument, with the reason, if the observation is in no cell.
-std::uint64_t key_of(const Cells& cells, py::handle observation);
+std::uint64_t key_of(const Partition& partition, py::handle observation);
 
 }  // namespace rlfast::bindings

@@ -117,22 +117,22 @@ void bind_simulator(py::module_ module) {
           "state"_a);
 
   using AxisFields = std::tuple<std::optional<std::vector<double>>, std::int64_t, std::uint64_t>;
-  py::class_<Cells>(module, "Cells")
+  py::class_<Partition>(module, "Partition")
       .def(
           py::init([](const std::vector<AxisFields>& fields, bool is_hashed) {
-            std::vector<Cells::Axis> axes;
+            std::vector<Partition::Axis> axes;
             axes.reserve(fields.size());
             for (const auto& [edges, low, last] : fields) {
               axes.push_back({edges.has_value(), edges.value_or(std::vector<double>()), low, last});
             }
-            return Cells(std::move(axes), is_hashed);
+            return Partition(std::move(axes), is_hashed);
           }),
           "axes"_a, "is_hashed"_a)
       .def("key", &key_of, "observation"_a);
 
   py::class_<LiveEnv>(module, "LiveEnv")
-      .def(py::init<py::object, py::typing::Tuple<int, py::ellipsis>, Cells>(), "env"_a,
-           "actions"_a, "cells"_a)
+      .def(py::init<py::object, py::typing::Tuple<int, py::ellipsis>, Partition>(), "env"_a,
+           "actions"_a, "partition"_a)
       .def("simulator", &LiveEnv::simulator, py::keep_alive<0, 1>())
       .def("forget", &LiveEnv::forget);
 }

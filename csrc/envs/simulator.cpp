@@ -46,7 +46,7 @@ Simulator::Simulator(const rlfast_env& env, std::span<const std::byte> parameter
       time_limit_(time_limit),
       last_key_(static_cast<std::uint64_t>(env.n_states) - 1),
       parameters_(words_for(std::ssize(parameters))),
-      allowed_(env.n_actions),
+      allowed_(env.n_actions, 1),
       actions_(env.n_actions) {
   if (std::ssize(parameters) != env.parameters_size) {
     throw std::invalid_argument("the environment takes " + to_string(env.parameters_size) +
@@ -58,21 +58,22 @@ Simulator::Simulator(const rlfast_env& env, std::span<const std::byte> parameter
 }
 
 std::span<const std::int32_t> Simulator::ask_legal_actions(const Word* state) {
-  std::ranges::fill(allowed_, 0);
-  const int status = env_.legal(state, allowed_.data(), parameters_.data());
-  if (status != RLFAST_OK) fail_with_status("legal", status);
+  const std::span<const std::uint8_t> allowed = legal_flags(state);
   std::size_t count = 0;
   for (std::int32_t action = 0; action < env_.n_actions; ++action) {
     actions_[count] = action;
-    count += allowed_[action] != 0 ? 1 : 0;
+    count += allowed[action] != 0 ? 1 : 0;
   }
-  if (count == 0) fail("legal", "allowed no action in a state that has not terminated");
   return {actions_.data(), count};
 }
 
 void Simulator::fail_with_status(const char* function, int status) {
   fail(function, status == RLFAST_FAILED ? "failed: it returned 0"
                                          : "returned the invalid status " + to_string(status));
+}
+
+void Simulator::fail_with_no_action() {
+  throw SimulatorError("the environment allowed no action in a state that has not terminated");
 }
 
 void Simulator::fail_with_reward() const {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -72,6 +73,16 @@ class Simulator {
     return restricts_actions() ? ask_legal_actions(state) : actions_;
   }
 
+  // The same, as a flag for each action.
+  std::span<const std::uint8_t> legal_flags(const Word* state) {
+    if (!restricts_actions()) return allowed_;
+    std::ranges::fill(allowed_, 0);
+    const int status = env_.legal(state, allowed_.data(), parameters_.data());
+    if (status != RLFAST_OK) fail_with_status("legal", status);
+    if (std::ranges::none_of(allowed_, std::identity())) fail_with_no_action();
+    return allowed_;
+  }
+
  private:
   static std::int64_t words_for(std::int64_t bytes) { return (bytes + 7) / 8; }
 
@@ -85,6 +96,7 @@ class Simulator {
   std::span<const std::int32_t> ask_legal_actions(const Word* state);
 
   [[noreturn]] static void fail_with_status(const char* function, int status);
+  [[noreturn]] static void fail_with_no_action();
   [[noreturn]] void fail_with_reward() const;
   [[noreturn]] void fail_with_key(const char* function) const;
   [[noreturn]] void fail_with_feature(const char* function) const;

@@ -98,7 +98,7 @@ class Loop {
     agent.explorer.rate.end_episode(lane);
     Books& books = books_[lane];
     const double earned = lane_of(walk_.earned, lane);
-    const std::uint64_t length = walk_.clock - books.episode_began;
+    const std::uint64_t length = walk_.clock - std::exchange(books.episode_began, walk_.clock);
     ++books.episodes;
     books.tally = {books.tally.returns + earned, books.tally.lengths + length,
                    books.tally.episodes + 1};
@@ -121,12 +121,21 @@ class Loop {
     if constexpr (AnyRule::kNeedsNextAction) follow(!ended_, walk_.action);
   }
 
+  // For a single run between steps: truncates the episode, if it has begun, and starts another.
+  void begin_afresh(EpisodeLog* log) {
+    if (walk_.clock != books_[0].episode_began) end_episode(0, log);
+    start_episode(0);
+    ended_ = true;
+    act();
+  }
+
   // For tables beyond the cache: after `act`, and after `move`.
   RLFAST_INLINE void prefetch_move() const {
     env.prefetch_step(walk_.state, walk_.action, low_half(walk_.bits));
   }
   RLFAST_INLINE void prefetch_learn() const { agent.table.prefetch_row(step_.next_state); }
 
+  [[nodiscard]] std::uint64_t state(int lane) const { return lane_of(walk_.state, lane); }
   [[nodiscard]] std::uint64_t action(int lane) const { return lane_of(walk_.action, lane); }
 
   [[nodiscard]] Moment now(int lane) const {

@@ -28,8 +28,8 @@ auto with_rule(const Settings& settings, Use&& use) {
   }
 }
 
-template <class AnyRule, class Env>
-class SingleRun final : public Run {
+template <class AnyRule, class Env, class Interface = Run>
+class SingleRun : public Interface {
  public:
   SingleRun(const Settings& settings, Env env, std::uint64_t seed)
       : loop_(settings, std::move(env)) {
@@ -53,7 +53,7 @@ class SingleRun final : public Run {
   TableView q() override { return loop_.q(0); }
   void persist(Snapshot& snapshot) override { loop_.persist(snapshot); }
 
- private:
+ protected:
   Loop<AnyRule, Env> loop_;
 };
 

@@ -11,5 +11,7 @@ inline constexpr std::uint64_t kStepStream = 0;
 // Drawn one lane at a time: starts, noise on rewards, and the action after a truncation.
 inline constexpr std::uint64_t kEventStream = 1;
 inline constexpr std::uint64_t kInitialValueStream = 2;
+// What a compiled environment is given for each step.
+inline constexpr std::uint64_t kSimulatorStream = 3;
 
 }  // namespace rlfast

@@ -36,7 +36,8 @@ class Baseline {
 }  // namespace
 
 Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Snapshot> earlier,
-              Moment goal, const Tracking& tracking, Monitor& monitor) {
+              Moment goal, const Tracking& tracking, Monitor& monitor,
+              const std::function<void()>& absorb) {
   const Moment every = tracking.every;
   require(every.steps > 0 && every.episodes > 0, "the tracking interval must be positive");
   const bool is_tracking = every.steps != kUnlimited || every.episodes != kUnlimited;
@@ -57,8 +58,13 @@ Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Sn
   for (Moment now = run->now(); !now.has_reached(goal) && !monitor.stopped();) {
     const Moment due{next_multiple(now.steps, every.steps),
                      next_multiple(now.episodes, every.episodes)};
-    pacer.advance(*run, {std::min(goal.steps, due.steps), std::min(goal.episodes, due.episodes)},
-                  &result.log);
+    try {
+      pacer.advance(*run, {std::min(goal.steps, due.steps), std::min(goal.episodes, due.episodes)},
+                    &result.log);
+    } catch (...) {
+      absorb();
+      monitor.stop();
+    }
     now = run->now();
     if (!now.has_reached(due)) continue;
     const TableView q = run->q();

@@ -23,7 +23,10 @@ struct Trained {
 };
 
 // `goal` counts from the start of the run. Only what is new goes into `log` and `tracked`.
+// `absorb` is called while an exception from a step is handled. Unless it throws, the run stops
+// there and is kept: that is how Ctrl-C arrives when an environment is running Python code.
 Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Snapshot> earlier,
-              Moment goal, const Tracking& tracking, Monitor& monitor);
+              Moment goal, const Tracking& tracking, Monitor& monitor,
+              const std::function<void()>& absorb);
 
 }  // namespace rlfast

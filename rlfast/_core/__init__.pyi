@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from . import batch, learn, model, plan, search, simulator, tables
+from . import batch, learn, model, plan, search, simulated, simulator, tables
 
 __all__: list[str] = [
     "active_level",
@@ -10,6 +10,7 @@ __all__: list[str] = [
     "plan",
     "search",
     "set_active_level",
+    "simulated",
     "simulator",
     "supported_levels",
     "tables",

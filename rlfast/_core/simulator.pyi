@@ -7,8 +7,8 @@ __all__: list[str] = [
     "ABI_VERSION",
     "MAX_ACTIONS",
     "MAX_FEATURES",
-    "Cells",
     "LiveEnv",
+    "Partition",
     "Simulator",
     "SimulatorError",
     "cart_pole",
@@ -49,7 +49,7 @@ class Simulator:
     @property
     def state_size(self) -> int: ...
 
-class Cells:
+class Partition:
     def __init__(
         self,
         axes: collections.abc.Sequence[
@@ -68,7 +68,7 @@ class LiveEnv:
         self,
         env: typing.Any,
         actions: tuple[typing.SupportsInt | typing.SupportsIndex, ...],
-        cells: Cells,
+        partition: Partition,
     ) -> None: ...
     def forget(self) -> None: ...
     def simulator(self) -> Simulator: ...

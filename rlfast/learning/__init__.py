@@ -1,8 +1,9 @@
 """The verbs ``train`` and ``sweep``, and their results."""
 
+from rlfast.learning.agent import Agent
 from rlfast.learning.run import History, Run
 from rlfast.learning.study import Sweep
 from rlfast.learning.sweep import sweep
 from rlfast.learning.train import train
 
-__all__ = ["History", "Run", "Sweep", "sweep", "train"]
+__all__ = ["Agent", "History", "Run", "Sweep", "sweep", "train"]

@@ -4,12 +4,14 @@ from typing import Any
 
 from rlfast import _checks, _core
 from rlfast._budget import Budget
-from rlfast._fitting import fit
+from rlfast._fitting import fit, table_shape
 from rlfast._models import kernel_model, kernel_sampler, once_per_model
 from rlfast._types import Floats
 from rlfast.learners import Learner, MonteCarlo, QLearning
 from rlfast.learning.settings import kernel_settings
+from rlfast.learning.simulated import on_simulator
 from rlfast.mdp import MDP
+from rlfast.simulators.simulation import Simulation, is_simulator, simulation_of
 
 SAMPLINGS = ("episodes", "transitions")
 
@@ -18,18 +20,36 @@ def experiment_of(
     problem: Any, learner: Any, budget: Budget, sampling: str
 ) -> "_core.learn.Experiment":
     """The kernel's form of a learner on a problem."""
-    if not isinstance(learner, Learner):
-        raise TypeError(f"learner must be one such as QLearning(gamma=0.99), not {learner!r:.80}")
+    require_learner(learner)
     if _checks.one_of("sampling", sampling, SAMPLINGS) == "transitions":
         _check_transitions(learner, budget)
+    if isinstance(problem, Simulation):
+        if sampling == "transitions":
+            raise ValueError("sampling='transitions' needs an MDP, in which any state can be set")
+        return on_simulator(problem, learner)
     if not isinstance(problem, MDP):
-        raise TypeError(f"problem must be an MDP, not {type(problem).__name__}")
+        raise TypeError(f"problem must be an MDP or a simulator, not {type(problem).__name__}")
     return _on_model(problem, learner, budget, sampling == "transitions")
 
 
-def table_shape(problem: MDP, learner: Learner) -> tuple[int, int]:
-    """The shape of the table that the learner fills."""
-    return (problem.n_states, 1) if learner.predicts else problem.table_shape()
+def problem_of(problem: Any) -> Any:
+    """The form in which the verbs and their results hold a problem."""
+    return simulation_of(problem) if is_simulator(problem) else problem
+
+
+def with_env(problem: Any, env: Any) -> Any:
+    """A result's problem, on the environment that the caller has given again, if any."""
+    if env is None:
+        return problem
+    if not isinstance(problem, Simulation):
+        raise TypeError("problem= is only for results that were learnt on a simulator")
+    return problem._with_env(env)
+
+
+def require_learner(learner: object) -> None:
+    """Raise an error unless this is a tabular learner."""
+    if not isinstance(learner, Learner):
+        raise TypeError(f"learner must be one such as QLearning(gamma=0.99), not {learner!r:.80}")
 
 
 def checked_truth(truth: Any, problem: MDP, learner: Learner) -> Floats:

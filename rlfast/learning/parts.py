@@ -101,24 +101,27 @@ def run_part(plan: Plan, jobs: Integers, threads: int, watch: Progress) -> Recor
     def start_value(gamma: float, policy: bytes) -> float:
         return _greedy_value(plan.problem, np.frombuffer(policy, np.int64), gamma)
 
-    _core.learn.sweep(
-        plan.experiments(indices.tolist()),
-        experiment_of_job,
-        plan.seeds()[jobs % plan.runs],
-        plan.unit == "steps",
-        plan.edges().astype(np.uint64),
-        np.empty(0) if plan.truth is None else plan.truth,
-        lambda index, policy: start_value(plan.learners[indices[index]].gamma, policy),
-        records.returns,
-        records.lengths,
-        records.errors,
-        records.values,
-        records.q,
-        records.steps,
-        records.has_diverged,
-        threads,
-        watch,
-    )
+    try:
+        _core.learn.sweep(
+            plan.experiments(indices.tolist()),
+            experiment_of_job,
+            plan.seeds()[jobs % plan.runs],
+            plan.unit == "steps",
+            plan.edges().astype(np.uint64),
+            np.empty(0) if plan.truth is None else plan.truth,
+            lambda index, policy: start_value(plan.learners[indices[index]].gamma, policy),
+            records.returns,
+            records.lengths,
+            records.errors,
+            records.values,
+            records.q,
+            records.steps,
+            records.has_diverged,
+            1 if getattr(plan.problem, "is_live", False) else threads,  # which the GIL allows
+            watch,
+        )
+    except KeyboardInterrupt as interrupt:  # in Python code that the kernel called
+        watch.error = interrupt
     return records
 
 

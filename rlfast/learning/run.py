@@ -10,10 +10,11 @@ from rlfast import _checks, _core
 from rlfast._archive import Saveable, saved_array
 from rlfast._budget import Budget
 from rlfast._progress import Progress
-from rlfast._types import Floats, Integers
+from rlfast._types import Flags, Floats, Integers, Label
 from rlfast._values import NO_ACTION, StateValues
-from rlfast.learning.experiments import experiment_of
+from rlfast.learning.experiments import experiment_of, with_env
 from rlfast.mdp import Labels
+from rlfast.simulators.observations import never_met
 
 DIVERGED = "the values overflowed; try a smaller alpha, a smaller lam or n, or smaller rewards"
 
@@ -79,10 +80,11 @@ class Run(StateValues, Saveable):
         """The episodes finished."""
         return len(self.returns)
 
-    @property
+    @cached_property
     def states(self) -> Labels:
         """The state labels, in the order of the rows of ``q``."""
-        labels: Labels = self.problem.states
+        keys = self._snapshot.get("keys")  # of a table that grew as states were met
+        labels: Labels = self.problem.states if keys is None else self.problem._states_of(keys)
         return labels
 
     @property
@@ -108,7 +110,7 @@ class Run(StateValues, Saveable):
         """Each state's greedy action as an index: the first that ties, and -1 if terminal."""
         if self.learner.predicts:
             raise AttributeError("a prediction run learns only v; its policy is learner.policy")
-        return np.where(self.problem.terminal, NO_ACTION, self.q.argmax(axis=1))
+        return np.where(getattr(self.problem, "terminal", False), NO_ACTION, self.q.argmax(axis=1))
 
     @property
     def history(self) -> History:
@@ -116,13 +118,35 @@ class Run(StateValues, Saveable):
         steps, episodes, change, error = self._tracked.T
         return History(steps.astype(np.int64), episodes.astype(np.int64), change, error)
 
+    def action(self, state: Label) -> Any:
+        """The label of the best action in a state, or None if the state is terminal."""
+        index = self.states.locate("state", state)
+        if self._unknown_legality is not None and self._unknown_legality[index]:
+            raise never_met(state)
+        return self._action_label(int(self.policy[index]))
+
+    @cached_property
+    def _unknown_legality(self) -> Flags | None:
+        """The states never met, if the simulator rules some actions out."""
+        marks = self._snapshot.get("legal_marks")
+        return None if marks is None or np.isfinite(self.q).all() else marks == 0
+
     def resume(
-        self, *, episodes: int | None = None, steps: int | None = None, progress: bool | None = None
+        self,
+        *,
+        episodes: int | None = None,
+        steps: int | None = None,
+        problem: Any = None,
+        progress: bool | None = None,
     ) -> "Run":
-        """The run after that many more episodes or steps: the same bits as one long run."""
+        """The run after that many more episodes or steps: the same bits as one long run.
+
+        A file holds no code, so a loaded run needs its simulator again, as ``problem``.
+        """
         budget = Budget.of(episodes, steps)
-        experiment = experiment_of(self.problem, self.learner, budget, self._recipe.sampling)
-        return advance(self._recipe, experiment, self, budget, progress)
+        recipe = self._recipe._replace(problem=with_env(self.problem, problem))
+        experiment = experiment_of(recipe.problem, self.learner, budget, recipe.sampling)
+        return advance(recipe, experiment, self, budget, progress)
 
     def plot(self, kind: str = "values", *, ax: Any = None) -> Any:
         """Draw the "values" and policy, the "returns" or "lengths" by episode, or the "history"."""

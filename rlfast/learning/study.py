@@ -12,6 +12,7 @@ from rlfast._extras import import_extra
 from rlfast._statistics import Band, mean_of_present, mean_with_band
 from rlfast._types import Flags, Floats, Integers
 from rlfast.learners import brief
+from rlfast.learning.experiments import with_env
 from rlfast.learning.parts import Plan, Records
 from rlfast.learning.run import Run
 from rlfast.learning.train import train
@@ -117,14 +118,14 @@ class Sweep(Saveable):
         lower_is_better = metric in ("lengths", "errors")
         return self.learners[np.nanargmin(score) if lower_is_better else np.nanargmax(score)]
 
-    def rerun(self, learner_index: int, run_index: int) -> Run:
-        """One run again, alone, with its table and every episode."""
+    def rerun(self, learner_index: int, run_index: int, *, problem: Any = None) -> Run:
+        """One run again, alone, with its table and every episode. ``problem`` is ``resume``'s."""
         plan = self._plan
         learner = _checks.integer("learner_index", learner_index, 0, len(self.learners) - 1)
         run = _checks.integer("run_index", run_index, 0, self.runs - 1)
         steps, episodes = plan.budget.as_steps_and_episodes()
         return train(
-            plan.problem,
+            with_env(plan.problem, problem),
             plan.learners[learner],
             episodes=episodes,
             steps=steps,

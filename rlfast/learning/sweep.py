@@ -9,10 +9,10 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._budget import Budget
-from rlfast._fitting import replaying
+from rlfast._fitting import replaying, table_shape
 from rlfast._progress import Progress
 from rlfast._types import PathLike
-from rlfast.learning.experiments import checked_truth, experiment_of, table_shape
+from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
 from rlfast.learning.parts import MAX_RECORDED, Plan, Records, run_part
 from rlfast.learning.run import DIVERGED
 from rlfast.learning.study import Sweep
@@ -67,7 +67,7 @@ def sweep(
     learners = tuple(learners) if isinstance(learners, Iterable) else (learners,)
     if not learners:
         raise ValueError("a sweep needs at least one learner")
-    problem, sampling = replaying(problem, learners, sampling)
+    problem, sampling = replaying(problem_of(problem), learners, sampling)
     for learner in learners:
         experiment_of(problem, learner, budget, sampling)
     if greedy_value and (not isinstance(problem, MDP) or any(one.predicts for one in learners)):

@@ -5,7 +5,7 @@ from typing import Any
 from rlfast import _checks
 from rlfast._budget import Budget
 from rlfast._fitting import replaying
-from rlfast.learning.experiments import checked_truth, experiment_of
+from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
 from rlfast.learning.run import Recipe, Run, advance
 
 _DEFAULT_MEASUREMENTS = 100
@@ -26,7 +26,8 @@ def train(
     """Run a learner on a problem for some ``episodes`` or some ``steps``.
 
     Args:
-        problem: What to learn.
+        problem: What to learn: an ``MDP``, a ``CompiledEnv``, a Gymnasium environment or its id
+            (stepped live), or what ``discretise`` makes of one.
         learner: How to learn, such as ``QLearning(gamma=0.99)``.
         episodes: The budget in finished episodes, truncated ones included.
         steps: The budget in steps.
@@ -43,7 +44,7 @@ def train(
         FloatingPointError: The values overflowed.
     """
     budget = Budget.of(episodes, steps)
-    problem, sampling = replaying(problem, [learner], sampling)
+    problem, sampling = replaying(problem_of(problem), [learner], sampling)
     experiment = experiment_of(problem, learner, budget, sampling)
     if truth is not None:
         truth = checked_truth(truth, problem, learner)

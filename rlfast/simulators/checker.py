@@ -8,6 +8,7 @@ import numpy as np
 
 from rlfast import _checks, _core
 from rlfast.simulators.compiled import CompiledEnv, SimulatorError
+from rlfast.simulators.partition import Partition
 from rlfast.simulators.simulation import simulation_of
 
 
@@ -52,8 +53,11 @@ def check_env(env: Any, *, steps: int = 2000, seed: int | None = 0) -> EnvReport
         simulation = simulation_of(env)
         if isinstance(simulation.env, CompiledEnv):
             return check_env(simulation.env, steps=steps, seed=seed)
-        with simulation.kernel() as live:
-            assert isinstance(live, _core.simulator.LiveEnv)
+        assert isinstance(simulation._partition, Partition)
+        with simulation._borrow() as borrowed:
+            live = _core.simulator.LiveEnv(
+                borrowed, tuple(simulation.actions), simulation._partition.kernel
+            )
             calls = list(_play(live.simulator(), None, steps, seed))
             live.forget()
             if calls != list(_play(live.simulator(), None, steps, seed)):

@@ -209,6 +209,19 @@ class CompiledEnv:
         return f"<CompiledEnv {self.name}: {sees}, {self.n_actions:,} actions{limit}>"
 
 
+def _cart_pole() -> object:
+    return _core.simulator.cart_pole()
+
+
+# The names are written into saved files. Each state is made of doubles.
+BUILT_IN = {"cart_pole": _cart_pole}
+
+
+def built_in(name: str, time_limit: int | None) -> CompiledEnv:
+    """An environment whose code is in the extension."""
+    return CompiledEnv(BUILT_IN[name], time_limit=time_limit, state_dtype=float, name=name)
+
+
 def _plain(name: str, value: Any) -> NDArray[Any]:
     array = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
     if array.dtype.hasobject or array.dtype.kind == "U":

@@ -1,51 +1,119 @@
 """A simulator as the tabular learners see it: finitely many cells, and numbered actions."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from threading import RLock
+from typing import Any, Self
 
-from rlfast import _core
-from rlfast._archive import Saveable
+import numpy as np
+
+from rlfast import _checks, _core
+from rlfast._archive import Saveable, saved_array
+from rlfast.mdp import Labels
 from rlfast.mdp.toy_text import opened
 from rlfast.simulators.bins import edges_of
-from rlfast.simulators.cells import N_KEYS, Axis, Cells
 from rlfast.simulators.compiled import CompiledEnv
+from rlfast.simulators.observations import Observations
+from rlfast.simulators.partition import N_KEYS, Axis, Keys, Numbering, Partition
+from rlfast.simulators.saving import env_of_record, options_of, record_of_env
 from rlfast.simulators.spaces import Number, actions_of, numbers_of
+
+# Up to this many cells a table has a row for every state. Past it, only for the states met.
+MAX_DENSE_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulation(Saveable):
-    """An environment, and the cell of each of its observations.
+    """An environment, and the state that each of its observations belongs to.
 
     Attributes:
         env: A ``CompiledEnv``, a Gymnasium environment or its id; None if a file could not hold it.
         name: What the environment is called.
-        cells: The table row of each observation.
-        first_action: The label of action 0.
-        n_actions: The number of actions.
+        actions: The action labels in index order.
     """
 
     env: Any
     name: str
-    cells: Cells
-    first_action: int
-    n_actions: int
+    actions: Labels
+    _partition: Partition | Numbering
+    _options: str = ""  # tells apart environments that a file cannot hold
+    _lock: RLock = field(default_factory=RLock, init=False)
+
+    @property
+    def n_actions(self) -> int:
+        """The number of actions."""
+        return len(self.actions)
+
+    @property
+    def n_states(self) -> int | None:
+        """The number of rows in a table, or None if rows are added as states are met."""
+        count = self._partition.count
+        return count if count * self.n_actions <= MAX_DENSE_CELLS else None
+
+    @property
+    def states(self) -> Labels:
+        """The state labels, where a table has a row for each."""
+        return Observations(self._partition, range(self.table_shape()[0]))
+
+    @property
+    def is_live(self) -> bool:
+        """Whether the environment is stepped through Python."""
+        return not isinstance(self.env, CompiledEnv)
+
+    def table_shape(self) -> tuple[int, int]:
+        """(S, A). It is an error if the table grows as states are met."""
+        if self.n_states is None:
+            raise ValueError(
+                f"{self.name} has over {MAX_DENSE_CELLS:,} state-action pairs, so a run's table "
+                "holds only the states that it met. What needs all the states is ruled out: keep_q "
+                "(use rerun), truth, target, and an array for q0 or policy"
+            )
+        return self.n_states, self.n_actions
+
+    def _states_of(self, keys: Keys) -> Labels:
+        return Observations(self._partition, saved_array("keys", keys, np.uint64, (None,)))
+
+    def _with_env(self, env: Any) -> "Simulation":
+        """The same states and actions, on an environment that takes the place of this one's."""
+        env = env.env if isinstance(env, Simulation) else env
+        name, actions, numbers = _describe(env)
+        axes = getattr(self._partition, "axes", ())
+        if (
+            self.actions != actions
+            or len(axes) != len(numbers)
+            or not all(map(_fits, axes, numbers))
+        ):
+            raise ValueError(f"{name} does not have the observations and actions of {self.name}")
+        return replace(self, env=env, name=name, _options=options_of(env))
 
     @contextmanager
-    def kernel(self) -> Iterator["_core.simulator.Simulator | _core.simulator.LiveEnv"]:
-        """The environment as kernels step it."""
-        if isinstance(self.env, CompiledEnv):
-            yield self.env._kernel
-            return
-        actions = tuple(range(self.first_action, self.first_action + self.n_actions))
-        with opened(self.env) as env:
-            yield _core.simulator.LiveEnv(env, actions, self.cells.kernel)
+    def _borrow(self) -> Iterator[Any]:
+        """The Gymnasium environment, for one run at a time."""
+        with nullcontext() if isinstance(self.env, str) else self._lock, opened(self.env) as env:
+            yield env
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Simulation, (self.env, self.name, self.actions, self._partition, self._options)
 
     def __repr__(self) -> str:
-        count = f"{self.cells.count:,}" if self.cells.count < N_KEYS else "hashed"
-        return f"<Simulation of {self.name}: {count} states, {self.n_actions:,} actions>"
+        states = "hashed" if self.n_states is None else f"{self.n_states:,}"
+        return f"<Simulation of {self.name}: {states} states, {self.n_actions:,} actions>"
+
+    def _to_record(self) -> dict[str, Any]:
+        return {
+            "env": record_of_env(self.env),
+            "name": self.name,
+            "actions": self.actions,
+            "partition": self._partition,
+            "options": self._options,
+        }
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        fields = (record[name] for name in ("name", "actions", "partition", "options"))
+        return cls(env_of_record(record["env"]), *fields)
 
 
 def discretise(env: Any, bins: Any, *, low: Any = None, high: Any = None) -> Simulation:
@@ -68,7 +136,7 @@ def discretise(env: Any, bins: Any, *, low: Any = None, high: Any = None) -> Sim
         raise ValueError(f"{name} has discrete observations already; pass it to train as it is")
     edges = iter(edges_of(features, bins, low, high))
     axes: list[Axis] = [next(edges) if n.is_boxed else (n.low, n.high) for n in numbers]
-    return Simulation(env, name, Cells(tuple(axes)), actions.start, len(actions))
+    return Simulation(env, name, actions, Partition(tuple(axes)), options_of(env))
 
 
 def is_simulator(problem: object) -> bool:
@@ -89,16 +157,31 @@ def simulation_of(problem: Any) -> Simulation:
             f"{name} has real observations, which a table cannot index; "
             "pass rlfast.discretise(env, bins, low=..., high=...) instead"
         )
-    cells = Cells(tuple((number.low, number.high) for number in numbers))
-    return Simulation(problem, name, cells, actions.start, len(actions))
+    partition = Partition(tuple((number.low, number.high) for number in numbers))
+    return Simulation(problem, name, actions, partition, options_of(problem))
 
 
-def _describe(env: Any) -> tuple[str, range, list[Number]]:
+def simulation_with_actions(actions: Any) -> Simulation:
+    """Any hashable observations, and some actions: their number, their labels or their space."""
+    limit = _core.simulator.MAX_ACTIONS
+    if hasattr(actions, "sample"):
+        labels = actions_of(actions)
+    elif isinstance(actions, Collection):
+        _checks.integer("the number of actions", len(actions), 1, limit)
+        labels = Labels(tuple(actions))
+        if len(set(labels)) < len(labels):
+            raise ValueError(f"an action occurs twice in {labels!r}")
+    else:
+        labels = Labels(range(_checks.integer("the number of actions", actions, 1, limit)))
+    return Simulation(None, "the agent's environment", labels, Numbering())
+
+
+def _describe(env: Any) -> tuple[str, Labels, list[Number]]:
     """The name, the actions and the numbers of an observation."""
     if isinstance(env, CompiledEnv):
         feature = Number(-float("inf"), float("inf"), is_whole=False, is_boxed=True)
         key = Number(0, (env.n_states or N_KEYS) - 1)
-        return env.name, range(env.n_actions), [feature] * env.n_features or [key]
+        return env.name, Labels(range(env.n_actions)), [feature] * env.n_features or [key]
     if isinstance(env, Simulation) or not is_simulator(env):
         raise TypeError(
             f"expected a CompiledEnv, a Gymnasium Env or its id, not {type(env).__name__}"
@@ -108,3 +191,7 @@ def _describe(env: Any) -> tuple[str, range, list[Number]]:
             type(live.unwrapped).__name__ if live.unwrapped.spec is None else live.unwrapped.spec.id
         )
         return name, actions_of(live.action_space), numbers_of(live.observation_space)
+
+
+def _fits(axis: Axis, number: Number) -> bool:
+    return axis == (number.low, number.high) if isinstance(axis, tuple) else number.is_boxed

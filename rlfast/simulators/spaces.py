@@ -7,6 +7,7 @@ import numpy as np
 
 from rlfast import _core
 from rlfast._extras import import_extra
+from rlfast.mdp import Labels
 
 MAX_NUMBERS = 100_000
 
@@ -28,7 +29,7 @@ def numbers_of(space: Any) -> list[Number]:
     return numbers
 
 
-def actions_of(space: Any) -> range:
+def actions_of(space: Any) -> Labels:
     """The actions of a ``Discrete`` space."""
     if not isinstance(space, import_extra("gymnasium.spaces", "gym").Discrete):
         raise ValueError(
@@ -37,7 +38,9 @@ def actions_of(space: Any) -> range:
         )
     if space.n > _core.simulator.MAX_ACTIONS:
         raise ValueError(f"{space} is past the limit of {_core.simulator.MAX_ACTIONS:,} actions")
-    return range(int(space.start), int(space.start) + int(space.n))
+    return Labels(
+        int(space.start) + np.arange(space.n, dtype=np.int64) if space.start else range(space.n)
+    )
 
 
 def _flatten(spaces: Any, space: Any) -> Iterator[Number]:

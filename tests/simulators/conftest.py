@@ -5,12 +5,14 @@ import sysconfig
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rlfast as rl
 
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parents[1] / "docs" / "examples"
+MOVES = [(0, 1), (1, 0), (0, -1), (-1, 0)]
 FAULTS = "none fails bad_status bad_key bad_reward no_action bad_feature hidden spill mask"
 
 
@@ -62,3 +64,64 @@ def field(build):
         )
 
     return make
+
+
+LEARNERS = {
+    "q": rl.QLearning(gamma=0.9, alpha=0.5),
+    "tree backup": rl.QLearning(gamma=0.9, alpha=0.5, n=3),
+    "watkins": rl.QLearning(gamma=0.9, alpha=0.5, lam=0.8),
+    "sarsa": rl.Sarsa(gamma=0.9, epsilon=rl.PerVisit(0.5)),
+    "off-policy": rl.Sarsa(gamma=0.9, n=2, target="greedy"),
+    "expected": rl.ExpectedSarsa(gamma=0.9, exploration=rl.Softmax(0.5)),
+    "double": rl.DoubleQLearning(gamma=0.9, q0=1.0),
+    "monte carlo": rl.MonteCarlo(gamma=0.9, exploration=rl.CountBonus(1.0)),
+    "dyna": rl.DynaQ(gamma=0.9, alpha=0.5),
+    "prioritized": rl.DynaQ(gamma=0.9, alpha=0.5, prioritized=True),
+}
+PREDICTORS = {
+    "td": rl.TD(gamma=0.9, policy="uniform", n=2),
+    "returns": rl.MonteCarlo(gamma=0.9, policy="uniform"),
+}
+
+
+@pytest.fixture(params=LEARNERS)
+def controller(request):
+    return LEARNERS[request.param]
+
+
+@pytest.fixture(params=LEARNERS | PREDICTORS)
+def learner(request):
+    return (LEARNERS | PREDICTORS)[request.param]
+
+
+@pytest.fixture(scope="session")
+def field_model():
+    """Makes the Cython example's MDP."""
+
+    def make(side, goal, slip=0.0, time_limit=200):
+        rows = [
+            (row * side + column, action, *np.clip([row + down, column + right], 0, side - 1), p)
+            for row, column, action in np.ndindex(side, side, 4)
+            for (down, right), p in [(MOVES[action], 1 - slip), (MOVES[action ^ 2], slip)]
+            if (row, column) != (goal, goal)
+        ]
+        state, action, row, column, probability = map(np.array, zip(*rows, strict=True))
+        return rl.MDP.from_outcomes(
+            state, action, row * side + column, probability, -1, start=0, time_limit=time_limit
+        )
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def assert_same_run():
+    """Compares two runs bit for bit, on the states of the first that are not terminal."""
+
+    def compare(run, other):
+        np.testing.assert_array_equal(run.returns, other.returns)
+        np.testing.assert_array_equal(run.lengths, other.lengths)
+        rows = np.array([other.states.index(state) for state in run.states])
+        is_open = ~getattr(other.problem, "terminal", np.zeros(len(other.q), bool))[rows]
+        np.testing.assert_array_equal(run.q[is_open], other.q[rows][is_open])
+
+    return compare

@@ -45,6 +45,7 @@ class MonteCarlo : public Rule<CachedTable> {
 
   void persist(Snapshot& snapshot, const Learner& agent) {
     snapshot.list("episode", episode_);
+    snapshot.value("estimate", estimate_);
     for (const Step& step : episode_) {
       snapshot.check(agent.has_pair(step.state, step.action), "episode");
     }

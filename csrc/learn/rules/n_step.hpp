@@ -126,7 +126,10 @@ class NStep : public Rule<CachedTable> {
     while (pending_.size() > 0) update_oldest(agent);
   }
 
-  void persist(Snapshot& snapshot, const Learner& agent) { pending_.persist(snapshot, agent); }
+  void persist(Snapshot& snapshot, const Learner& agent) {
+    pending_.persist(snapshot, agent);
+    snapshot.value("estimate", estimate_);
+  }
 
  private:
   RLFAST_INLINE void correct(double target_value, double weight) {

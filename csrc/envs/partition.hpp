@@ -10,7 +10,7 @@
 
 namespace rlfast {
 
-class Cells {
+class Partition {
  public:
   // How one number becomes a digit from 0 to `last`.
   struct Axis {
@@ -27,11 +27,12 @@ class Cells {
     }
   };
 
-  Cells() = default;
+  Partition() = default;
 
   // A key is the cell's digits in mixed radix, the first most significant. Where that would not
   // fit, it is a hash of them.
-  Cells(std::vector<Axis> axes, bool is_hashed) : axes_(std::move(axes)), is_hashed_(is_hashed) {}
+  Partition(std::vector<Axis> axes, bool is_hashed)
+      : axes_(std::move(axes)), is_hashed_(is_hashed) {}
 
   [[nodiscard]] std::span<const Axis> axes() const { return axes_; }
 
