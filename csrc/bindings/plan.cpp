@@ -246,7 +246,7 @@ void bind_methods(py::module_& module) {
                  problem.run([&](auto workers) { return GaussSeidel(problem, workers); }),
                  problem.threads};
            }),
-           "problem"_a)
+           "problem"_a, py::keep_alive<1, 2>())
       .def(
           "restart",
           [](Sweeper& self, const Reals& v, double boldness) {

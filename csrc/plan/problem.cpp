@@ -96,7 +96,7 @@ void measure_mass(Problem& problem) {
 // A copy in which state s has the pairs that list(s, take) passes to take.
 template <class List>
 Problem copy_pairs(const Problem& source, const List& list, std::span<const std::int32_t> renamed,
-                   const Workers& workers) {
+                   const Workers& workers, bool shares_offsets = false) {
   const std::int64_t n_states = source.n_states();
   const bool is_even = source.narrowest == source.widest;
   Table<std::int64_t> first_pair(n_states + 1);
@@ -114,11 +114,11 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
   first_pair[n_states] = n_pairs;
   require(first_pair[n_states - 1] == n_pairs, "the sink must stay terminal");
 
-  Table<std::int64_t> first_outcome(n_pairs + 1);
+  Table<std::int64_t> first_outcome(shares_offsets ? 1 : n_pairs + 1);
   Table<std::int32_t> next(n_outcomes);
   Table<double> probability(n_outcomes);
   Table<double> reward(n_pairs);
-  first_outcome[n_pairs] = n_outcomes;
+  first_outcome.back() = n_outcomes;
   const auto outcomes_of = [&](std::int64_t pair) {
     return is_even ? Range{pair * source.widest, (pair + 1) * source.widest}
                    : source.outcomes(pair);
@@ -137,7 +137,7 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
         __builtin_prefetch(&source.probability[last - 1]);
       });
       list(state, [&](std::int64_t pair) {
-        first_outcome[to_pair] = to;
+        if (!shares_offsets) first_outcome[to_pair] = to;
         reward[to_pair++] = pair == kNoPair ? 0 : source.reward[pair];
         if (pair == kNoPair) {
           next[to] = static_cast<std::int32_t>(n_states - 1);
@@ -156,7 +156,7 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
   copy.owned.clear();
   copy.pair_noise = {};
   copy.first_pair = keep(copy, std::move(first_pair));
-  copy.first_outcome = keep(copy, std::move(first_outcome));
+  if (!shares_offsets) copy.first_outcome = keep(copy, std::move(first_outcome));
   copy.next = keep(copy, std::move(next));
   copy.probability = keep(copy, std::move(probability));
   copy.reward = keep(copy, std::move(reward));
@@ -297,7 +297,8 @@ Problem Problem::reorder(std::span<const std::int32_t> order, const Workers& wor
   const auto list = [&](std::int64_t i, const auto& take) {
     for (const auto pair : pairs(order[i])) take(pair);
   };
-  return copy_pairs(*this, list, rank, workers);
+  // Where all pairs are as wide, their order does not change the offsets.
+  return copy_pairs(*this, list, rank, workers, narrowest == widest);
 }
 
 Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const {

@@ -79,7 +79,7 @@ struct Problem {
                                 std::span<const std::int64_t> pairs,
                                 std::span<const std::int32_t> renamed,
                                 const Workers& workers) const;
-  // State i is order[i].
+  // State i is order[i]. This problem must outlive the result.
   [[nodiscard]] Problem reorder(std::span<const std::int32_t> order, const Workers& workers) const;
   [[nodiscard]] Problem with_rewards(Table<double> rewards, Table<double> noise = {}) const;
 

@@ -229,7 +229,9 @@ def automatic(
     sweep = problem.n_outcomes
     # Some ten rounds of policy iteration, before any arithmetic of elimination.
     least_cost = 10 * sweep * (1 + 20 * problem.n_states / len(problem.reward))
-    pace, refused = Pace(least_cost / 8, goal), 0.0
+    pace = Pace(least_cost / 8, goal)
+    # The budget that elimination last refused. On a huge model, even a trial takes much memory.
+    refused = 0.0 if problem.n_states < 2**20 else math.inf
     for step in method(problem, v0, goal, linear):
         yield step
         if (remaining := pace.remaining(step)) > least_cost:
