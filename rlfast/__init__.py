@@ -102,6 +102,7 @@ __all__ = [
 
 # Loaded on first use, to keep `import rlfast` quick.
 _LAZY_MODULES = {
+    "compose",
     "games",
     "neural",
     "reference",

@@ -11,6 +11,11 @@ from rlfast._types import PathLike
 # All that a file can make. The keys are written into files, so they never change.
 KINDS = {
     "Agent": "rlfast.learning.agent:Agent",
+    "CompositionDecisionList": "rlfast.compose.decisions:DecisionList",
+    "CompositionFound": "rlfast.compose.result:Found",
+    "CompositionFunction": "rlfast.compose.functions:Function",
+    "CompositionLibrary": "rlfast.compose.library:Library",
+    "CompositionProgram": "rlfast.compose.program:Program",
     "CountBonus": "rlfast.exploration:CountBonus",
     "DoubleQLearning": "rlfast.learners:DoubleQLearning",
     "DynaQ": "rlfast.learners:DynaQ",

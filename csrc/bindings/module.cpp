@@ -5,6 +5,7 @@ namespace rlfast::bindings {
 
 void bind_batch(py::module_ module);
 void bind_learn(py::module_ module);
+void bind_compose(py::module_ module);
 void bind_model(py::module_ module);
 void bind_plan(py::module_ module);
 void bind_tables(py::module_ module);
@@ -28,6 +29,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_active_level", &set_active_level, "name"_a);
 
   bind_model(module.def_submodule("model"));
+  bind_compose(module.def_submodule("compose"));
   bind_plan(module.def_submodule("plan"));
   bind_learn(module.def_submodule("learn"));
   bind_tables(module.def_submodule("tables"));

@@ -1,0 +1,104 @@
+#include "compose/finish.hpp"
+
+#include <tuple>
+
+#include "compose/algebra.hpp"
+#include "compose/pace.hpp"
+#include "compose/tuner.hpp"
+#include "core/require.hpp"
+
+namespace rlfast::compose {
+namespace {
+
+bool ends_with_readout(const Library& library, const Program& program) {
+  std::vector<Place> places;
+  return library.lay_out(program, places) && std::ssize(program) > kReadoutSteps + 1 &&
+         places.end()[-kReadoutSteps - 1].shape.kind == Kind::scalar &&
+         library.is_tunable(program.end()[-2], Op::scale) &&
+         library.is_tunable(program.back(), Op::shift);
+}
+
+// Zero unless the targets take exactly two values.
+double gap_between_two_values(const Problem& problem) {
+  const std::span y(problem.targets().y, problem.rows());
+  const auto [low, high] = std::ranges::minmax(y);
+  const auto is_either = [low = low, high = high](double value) {
+    return value == low || value == high;
+  };
+  return std::ranges::all_of(y, is_either) ? high - low : 0;
+}
+
+// Labels go wrong by being swapped. To treat that as normal noise would pay well for hedging on the
+// few wrong ones, so they are stated as a list of swaps, at the rate that the errors amount to.
+double nats_for_wrong_labels(const Problem& problem, const Buffer<double>& output, double gap) {
+  const auto rows = static_cast<double>(problem.rows());
+  double swaps = 0;
+  for (std::size_t row = 0; row < problem.rows(); ++row) {
+    swaps += std::abs(output[row] - problem.targets().y[row]) / gap;
+  }
+  const double rate = std::clamp(swaps / rows, 1e-300, 0.5);
+  return -rows * (rate * std::log(rate) + (1 - rate) * std::log1p(-rate));
+}
+
+}  // namespace
+
+std::vector<Program> polish(const Problem& problem, std::vector<Program> programs, int threads,
+                            Monitor& monitor) {
+  const Library& library = problem.library();
+  require(problem.tunes() && threads > 0, "only a tuned problem can be polished");
+  for (const Program& program : programs) {
+    require(ends_with_readout(library, program), "a program lacks its readout");
+  }
+  programs.push_back({Step{}, library.tunable(Op::constant, {0})});
+  append_readout(library, programs.back());
+
+  Pace pace(problem, kInfinity, threads, monitor);
+  pace.share(programs.size(), 1, [&](std::size_t index, int /*thread*/) {
+    Program& program = programs[index];
+    Tuner tuner(problem);
+    Random random(index);
+    const bool is_constant = index + 1 == programs.size();
+    if (monitor.proceed() || is_constant) tuner.tune(program, {30, 1e-6, kInfinity}, random);
+    if (is_constant) {
+      program = {Step{}, library.tunable(Op::constant, program.back().constants)};
+    }
+    tidy_for_display(library, program);
+    if (!monitor.stopped()) tuner.round(program);
+    drop_idle_constants(library, program);
+  });
+  return programs;
+}
+
+std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<Program> programs,
+                                            std::span<const double> row_major) {
+  const Library& library = problem.library();
+  require(row_major.size() == problem.rows() * library.width(), "X is not the problem's");
+  Front front(problem.exact_loss());
+  Evaluator evaluator(library, problem.rows());
+  Buffer<double> output(problem.stride());
+  std::vector<Place> places;
+  for (Program& program : programs) {
+    predict(library, program, row_major, output.data());
+    library.lay_out(program, places);
+    const double size = library.size(program, places);
+    const bool is_finite = std::ranges::all_of(output, [](double z) { return std::isfinite(z); });
+    if (is_finite) front.offer({std::move(program), size, problem.loss(output.data(), evaluator)});
+  }
+  const std::vector<Candidate>& members = front.members();
+  if (members.empty()) return {};
+  const Candidate* best = &front.best(problem);
+  const bool fits_labels = !problem.tunes() && problem.loss_kind() == Loss::squared;
+  if (const double gap = gap_between_two_values(problem);
+      fits_labels && gap > 0 && best->loss > problem.exact_loss()) {
+    double least = kInfinity;
+    for (const Candidate& member : members) {
+      predict(library, member.program, row_major, output.data());
+      const double nats =
+          nats_for_wrong_labels(problem, output, gap) + problem.nats_per_size() * member.size;
+      if (nats < least) std::tie(least, best) = std::pair(nats, &member);
+    }
+  }
+  return {members, static_cast<int>(best - members.data())};
+}
+
+}  // namespace rlfast::compose

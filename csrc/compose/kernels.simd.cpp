@@ -1,0 +1,338 @@
+#include "compose/kernels.hpp"
+
+#include "core/simd.hpp"
+
+namespace rlfast::RLFAST_LEVEL {
+namespace {
+
+using compose::Block;
+using compose::Columns;
+using compose::Op;
+using compose::Step;
+using compose::Sums;
+using compose::Targets;
+using V = Vector<double>;
+
+V load(const double* from) { return V::load_aligned(from); }
+
+// Stores value(row) along a column, and says whether all of it is finite.
+template <class Value>
+[[gnu::always_inline]] inline bool fill(double* out, std::size_t rows, Value value) {
+  V poison(0.0);  // x - x has no bit set unless x is infinite or NaN
+  for (std::size_t row = 0; row < rows; row += V::size) {
+    const V x = value(row);
+    x.store_aligned(out + row);
+    poison = poison | (x - x);  // NOLINT(misc-redundant-expression)
+  }
+  return xsimd::all(poison == V(0.0));
+}
+
+// The sum of term(row), in two halves that do not wait for each other.
+template <class Term>
+[[gnu::always_inline]] inline double total(std::size_t rows, Term term) {
+  V even(0.0);
+  V odd(0.0);
+  std::size_t row = 0;
+  for (; row + V::size < rows; row += 2 * V::size) {
+    even += term(row);
+    odd += term(row + V::size);
+  }
+  return xsimd::reduce_add(row < rows ? even + odd + term(row) : even + odd);
+}
+
+double constant_for(const Step& step, int column) {
+  if (step.constants.empty()) return 0;
+  return step.constants[step.constants.size() == 1 ? 0 : column];
+}
+
+V sign(V x) { return select(x > 0.0, V(1.0), select(x < 0.0, V(-1.0), V(0.0))); }
+
+// Calls use(f, slope) with an elementwise map f(x, c) and its derivative slope(x, f(x, c), c).
+template <class Use>
+bool with_map(Op op, Use use) {
+  switch (op) {
+    case Op::scale:
+      return use([](V x, V c) { return x * c; }, [](V, V, V c) { return c; });
+    case Op::shift:
+      return use([](V x, V c) { return x + c; }, [](V, V, V) { return V(1.0); });
+    case Op::abs:
+      return use([](V x, V) { return abs(x); }, [](V x, V, V) { return sign(x); });
+    case Op::positive:
+      return use([](V x, V) { return max(x, V(0.0)); }, [](V, V f, V) { return sign(f); });
+    case Op::sign:
+      return use([](V x, V) { return sign(x); }, [](V, V, V) { return V(0.0); });
+    case Op::square:
+      return use([](V x, V) { return x * x; }, [](V x, V, V) { return x + x; });
+    case Op::cube:
+      return use([](V x, V) { return x * x * x; }, [](V x, V, V) { return 3.0 * x * x; });
+    case Op::sqrt:
+      return use([](V x, V) { return sqrt(x); },
+                 [](V, V f, V) { return select(f > 0.0, 0.5 / f, f); });
+    case Op::reciprocal:
+      return use([](V x, V) { return 1.0 / x; }, [](V, V f, V) { return -f * f; });
+    case Op::power:
+      return use([](V x, V c) { return exp(c * log(x)); },
+                 [](V x, V f, V c) { return select(x > 0.0, c * f / x, x); });
+    case Op::exp:
+      return use([](V x, V) { return exp(x); }, [](V, V f, V) { return f; });
+    case Op::log:
+      return use([](V x, V) { return log(x); }, [](V x, V, V) { return 1.0 / x; });
+    case Op::sin:
+      return use([](V x, V) { return sin(x); }, [](V x, V, V) { return cos(x); });
+    case Op::cos:
+      return use([](V x, V) { return cos(x); }, [](V x, V, V) { return -sin(x); });
+    case Op::gaussian:
+      return use([](V x, V) { return exp(-0.5 * x * x); }, [](V x, V f, V) { return -x * f; });
+    case Op::tanh:
+      return use([](V x, V) { return tanh(x); }, [](V, V f, V) { return 1.0 - f * f; });
+    default:
+      return false;
+  }
+}
+
+// The sum of weights[k] times column pick(k).
+template <class Pick>
+bool combine(Block in, const double* weights, int count, Pick pick, std::size_t rows, double* out) {
+  return fill(out, rows, [&](std::size_t row) {
+    V sum = load(in[pick(0)] + row) * weights[0];
+    for (int k = 1; k < count; ++k) sum += load(in[pick(k)] + row) * weights[k];
+    return sum;
+  });
+}
+
+bool apply(Op op, const Step& step, Block in, std::size_t rows, double* out) {
+  const auto same = [](V x) { return x; };
+  const auto square = [](V x) { return x * x; };
+  const auto add_square = [](V sum, V x) { return sum + x * x; };
+  const auto reduce = [&](auto first, auto next, auto last) {
+    return fill(out, rows, [&](std::size_t row) {
+      V result = first(load(in[0] + row));
+      for (int j = 1; j < in.width; ++j) result = next(result, load(in[j] + row));
+      return last(result);
+    });
+  };
+  const auto fold = [&](auto next) { return reduce(same, next, same); };
+  const auto each_column = [&](std::size_t count, auto write) {
+    bool finite = true;
+    for (std::size_t j = 0; j < count; ++j) finite &= write(static_cast<int>(j), out + j * rows);
+    return finite;
+  };
+  const double* constants = step.constants.data();
+  switch (op) {
+    case Op::constant:
+      return fill(out, rows, [&](std::size_t) { return V(constants[0]); });
+    case Op::column:
+    case Op::select:
+      return each_column(step.columns.size(), [&](int j, double* to) {
+        const double* from = in[step.columns[j]];
+        return fill(to, rows, [&](std::size_t row) { return load(from + row); });
+      });
+    case Op::project:
+      return combine(
+          in, constants, static_cast<int>(step.columns.size()),
+          [columns = step.columns.data()](int k) { return columns[k]; }, rows, out);
+    case Op::matrix:
+      return each_column(in.width, [&](int j, double* to) {
+        const double* weights = constants + std::ptrdiff_t{j} * in.width;
+        return combine(in, weights, in.width, [](int k) { return k; }, rows, to);
+      });
+    case Op::sum:
+      return fold([](V a, V b) { return a + b; });
+    case Op::product:
+      return fold([](V a, V b) { return a * b; });
+    case Op::difference:
+      return fold([](V a, V b) { return a - b; });
+    case Op::ratio:
+      return fold([](V a, V b) { return a / b; });
+    case Op::max:
+      return fold([](V a, V b) { return max(a, b); });
+    case Op::min:
+      return fold([](V a, V b) { return min(a, b); });
+    case Op::squared_norm:
+      return reduce(square, add_square, same);
+    case Op::norm:
+      return reduce(square, add_square, [](V x) { return sqrt(x); });
+    default:
+      return with_map(op, [&](auto map, auto /*slope*/) {
+        return each_column(in.width, [&](int j, double* to) {
+          const V constant(constant_for(step, j));
+          const double* from = in[j];
+          return fill(to, rows, [&](std::size_t row) { return map(load(from + row), constant); });
+        });
+      });
+  }
+}
+
+// Each factor's slope is the product of those before it and those after it: no division by zero.
+void pull_back_product(Block in, const double* slope, std::size_t rows, Columns<double> in_slope) {
+  for (std::size_t row = 0; row < rows; row += V::size) {
+    V before = load(slope + row);
+    for (int j = 0; j < in.width; ++j) {
+      before.store_aligned(in_slope[j] + row);
+      before *= load(in[j] + row);
+    }
+    V after(1.0);
+    for (int j = in.width - 1; j >= 0; --j) {
+      (load(in_slope[j] + row) * after).store_aligned(in_slope[j] + row);
+      after *= load(in[j] + row);
+    }
+  }
+}
+
+bool pull_back(Op op, const Step& step, Block in, const double* out, const double* slope,
+               std::size_t rows, Columns<double> in_slope) {
+  // Column j of the input feeds the column that starts at j * spacing in the output.
+  const auto chain_rule = [&](std::size_t spacing, auto derivative) {
+    for (int j = 0; j < in.width; ++j) {
+      const V constant(constant_for(step, j));
+      fill(in_slope[j], rows, [&](std::size_t row) {
+        const std::size_t at = j * spacing + row;
+        return load(slope + at) * derivative(j, row, load(in[j] + row), load(out + at), constant);
+      });
+    }
+    return true;
+  };
+  switch (op) {
+    case Op::sum:
+      return chain_rule(0, [](int, auto, V, V, V) { return V(1.0); });
+    case Op::difference:
+      return chain_rule(0, [](int j, auto, V, V, V) { return V(j == 0 ? 1.0 : -1.0); });
+    case Op::product:
+      pull_back_product(in, slope, rows, in_slope);
+      return true;
+    case Op::ratio:
+      return in.width == 2 && chain_rule(0, [&](int j, std::size_t row, V, V f, V) {
+               return (j == 0 ? V(1.0) : -f) / load(in[1] + row);
+             });
+    case Op::max:
+    case Op::min:
+      return chain_rule(0, [](int, auto, V x, V f, V) { return select(x == f, V(1.0), V(0.0)); });
+    case Op::squared_norm:
+      return chain_rule(0, [](int, auto, V x, V, V) { return x + x; });
+    case Op::norm:
+      return chain_rule(0, [](int, auto, V x, V f, V) { return select(f > 0.0, x / f, f); });
+    default:
+      return with_map(op, [&](auto /*map*/, auto derivative) {
+        return chain_rule(rows, [&](int, auto, V x, V f, V c) { return derivative(x, f, c); });
+      });
+  }
+}
+
+void multiply(const double* a, const double* b, std::size_t rows, double* out) {
+  fill(out, rows, [&](std::size_t row) { return load(a + row) * load(b + row); });
+}
+
+void differentiate(Op op, const Step& step, Block in, const double* out, const double* slope,
+                   std::size_t rows, double* jacobian) {
+  if (op == Op::project) {
+    for (std::size_t k = 0; k < step.columns.size(); ++k) {
+      multiply(slope, in[step.columns[k]], rows, jacobian + k * rows);
+    }
+    return;
+  }
+  const bool shared = step.constants.size() == 1;
+  for (int j = 0; j < (op == Op::constant ? 1 : in.width); ++j) {
+    double* to = shared ? jacobian : jacobian + j * rows;
+    fill(to, rows, [&](std::size_t row) {
+      V term = load(slope + j * rows + row);
+      const V x = load(in[j] + row);
+      if (op == Op::scale) term *= x;
+      if (op == Op::power) term *= select(x > 0.0, load(out + j * rows + row) * log(x), x);
+      return shared && j > 0 ? load(to + row) + term : term;
+    });
+  }
+}
+
+void dots(const double* a, Block others, std::size_t rows, double* out) {
+  int j = 0;
+  for (; j + 4 <= others.width; j += 4) {
+    V sum[4] = {V(0.0), V(0.0), V(0.0), V(0.0)};
+    for (std::size_t row = 0; row < rows; row += V::size) {
+      const V x = load(a + row);
+      for (int k = 0; k < 4; ++k) sum[k] = fma(x, load(others[j + k] + row), sum[k]);
+    }
+    for (int k = 0; k < 4; ++k) out[j + k] = xsimd::reduce_add(sum[k]);
+  }
+  for (; j < others.width; ++j) {
+    out[j] = total(rows, [&](std::size_t row) { return load(a + row) * load(others[j] + row); });
+  }
+}
+
+bool agree(const double* a, const double* b, std::size_t count) {
+  for (std::size_t i = 0; i < count; i += V::size) {
+    const V x = load(a + i);
+    if (xsimd::any(abs(x - load(b + i)) > 1e-10 * abs(x))) return false;
+  }
+  return true;
+}
+
+Sums sums(const double* z, Targets targets) {
+  V d(0.0);
+  V dd(0.0);
+  V dy(0.0);
+  for (std::size_t row = 0; row < targets.rows; row += V::size) {
+    const V x = (load(z + row) - z[0]) * load(targets.mask + row);
+    d += x;
+    dd = fma(x, x, dd);
+    dy = fma(x, load(targets.y + row), dy);
+  }
+  return {xsimd::reduce_add(d), xsimd::reduce_add(dd), xsimd::reduce_add(dy)};
+}
+
+V error_at(const double* z, Targets targets, std::size_t row) {
+  return (load(targets.y + row) - load(z + row)) * load(targets.mask + row);
+}
+
+double squared_error(const double* z, Targets targets) {
+  return total(targets.rows, [&](std::size_t row) {
+    const V error = error_at(z, targets, row);
+    return error * error;
+  });
+}
+
+void residual(const double* z, Targets targets, double* out) {
+  fill(out, targets.rows, [&](std::size_t row) { return error_at(z, targets, row); });
+}
+
+double logistic_error(const double* z, Targets targets, double ridge) {
+  // Each factor 1 + exp(-|z|) is at most 2, so one logarithm serves hundreds of them.
+  constexpr std::size_t kRun = 512 * V::size;
+  V sum(0.0);
+  for (std::size_t start = 0; start < targets.rows; start += kRun) {
+    V product(1.0);
+    for (std::size_t row = start; row < targets.rows && row < start + kRun; row += V::size) {
+      const V x = load(z + row);
+      const V mask = load(targets.mask + row);
+      product *= 1.0 + mask * exp(max(-abs(x), V(-700.0)));
+      sum += mask * (max(-x * load(targets.y + row), V(0.0)) + 0.5 * ridge * x * x);
+    }
+    sum += log(product);
+  }
+  return xsimd::reduce_add(sum);
+}
+
+void logistic_residual(const double* z, Targets targets, double ridge, double* root_weight,
+                       double* residual) {
+  for (std::size_t row = 0; row < targets.rows; row += V::size) {
+    const V x = load(z + row);
+    const V y = load(targets.y + row);
+    const V mask = load(targets.mask + row);
+    const V wrong = 1.0 / (1.0 + exp(clip(x * y, V(-700.0), V(700.0))));
+    // A row that is confidently wrong has almost no curvature, and would invite a huge step.
+    const V root = sqrt(wrong * max(1.0 - wrong, V(0.05)) + ridge);
+    (mask * root).store_aligned(root_weight + row);
+    (mask * (y * wrong - ridge * x) / root).store_aligned(residual + row);
+  }
+}
+
+constexpr compose::Kernels kKernels{
+    apply,         pull_back, differentiate,  multiply,         dots, agree, sums,
+    squared_error, residual,  logistic_error, logistic_residual};
+
+}  // namespace
+}  // namespace rlfast::RLFAST_LEVEL
+
+template <>
+const rlfast::compose::Kernels& rlfast::compose::kernels_at<rlfast::RLFAST_LEVEL::kLevel>() {
+  return RLFAST_LEVEL::kKernels;
+}
