@@ -58,6 +58,7 @@ std::vector<Program> polish(const Problem& problem, std::vector<Program> program
     Tuner tuner(problem);
     Random random(index);
     const bool is_constant = index + 1 == programs.size();
+    tidy(library, program);
     if (monitor.proceed() || is_constant) tuner.tune(program, {30, 1e-6, kInfinity}, random);
     if (is_constant) {
       program = {Step{}, library.tunable(Op::constant, program.back().constants)};

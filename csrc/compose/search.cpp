@@ -16,6 +16,19 @@ std::size_t graph_memory(const Problem& problem, const Settings& settings) {
   return assists ? std::min<std::size_t>(settings.memory_limit, 64 << 20) : settings.memory_limit;
 }
 
+// Gives each curve of a chain a scale and a shift to tune, which change nothing yet.
+Program with_free_inputs(const Library& library, const Program& chain) {
+  Program program;
+  for (const Step& step : chain) {
+    const Kind takes = library[step].takes;
+    if ((takes == Kind::scalar || takes == Kind::any) && !library.is_affine(step)) {
+      append_readout(library, program);
+    }
+    program.push_back(step);
+  }
+  return program;
+}
+
 bool separates(const Problem& problem, const Program& program) {
   Evaluator evaluator(problem.library(), problem.rows());
   evaluator.run(program, problem.input());
@@ -178,7 +191,11 @@ std::vector<Program> Search::programs() const {
   if (!programs.empty()) return programs;
   for (const Candidate& member : graph_.front().members()) {
     programs.push_back(member.program);
-    if (problem_->tunes()) append_readout(problem_->library(), programs.back());
+    if (problem_->tunes())
+      programs.push_back(with_free_inputs(problem_->library(), member.program));
+  }
+  if (problem_->tunes()) {
+    for (Program& program : programs) append_readout(problem_->library(), program);
   }
   return programs;
 }

@@ -25,7 +25,7 @@ class Function:
                 collections.abc.Sequence[typing.SupportsFloat | typing.SupportsIndex],
             ]
         ],
-        code: collections.abc.Callable | None,
+        code: typing.Any,
         address: typing.SupportsInt | typing.SupportsIndex,
     ) -> None: ...
 
@@ -74,7 +74,7 @@ class Problem:
         x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
         y: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
         loss: str,
-        custom: collections.abc.Callable | None,
+        custom: typing.Any,
         tuning: str,
     ) -> None: ...
     def polish(

@@ -19,6 +19,7 @@ from rlfast.planning import ConvergenceError
 
 COMMANDS: dict[str, str] = {
     # name: its line in rlfast --help
+    "compose": "find a short formula for a column of a table",
     "demo": "learn a small grid and show the result",
     "solve": "find the optimal policy of a model or a log",
     "train": "learn from a model, a log or a Gymnasium environment",

@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from rlfast.compose.catalogue import basic_library, default_library, joins
+from rlfast.compose.classifying import classify
+from rlfast.compose.decisions import DecisionList
 from rlfast.compose.functions import Function, function
 from rlfast.compose.library import Library
 from rlfast.compose.mining import mine
@@ -16,11 +18,13 @@ if TYPE_CHECKING:
 
 # The estimators are left out, so that `import *` works without scikit-learn.
 __all__ = [
+    "DecisionList",
     "Found",
     "Function",
     "Library",
     "Program",
     "basic_library",
+    "classify",
     "default_library",
     "function",
     "joins",

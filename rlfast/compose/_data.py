@@ -1,15 +1,17 @@
 """Checks on X and y."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from rlfast import _checks
-from rlfast._types import Floats
+from rlfast._types import Floats, Integers, Label
 
 MAX_COLUMNS = 100_000
 MAX_MAGNITUDE = 1e150  # so that squares stay finite
+
+Columns: TypeAlias = tuple[str, ...] | int  # their names, or else their number
 
 
 def column_names(X: Any) -> tuple[str, ...] | None:
@@ -21,6 +23,40 @@ def column_names(X: Any) -> tuple[str, ...] | None:
         repeated = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"X has two columns named {repeated!r}")
     return names
+
+
+def width_of(columns: Columns) -> int:
+    return columns if isinstance(columns, int) else len(columns)
+
+
+def names_of(columns: Columns) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(columns)) if isinstance(columns, int) else columns
+
+
+def renamed(old: Columns, new: Sequence[str] | int) -> Columns:
+    """``new``, checked to be as many distinct names."""
+    columns = new if isinstance(new, int) else tuple(new)
+    width = _checks.integer("the number of columns", width_of(old), 1, MAX_COLUMNS)
+    if width_of(columns) != width or len(set(names_of(columns))) != width:
+        raise ValueError(f"there must be {width} distinct names for the columns")
+    if not all(isinstance(name, str) for name in names_of(columns)):
+        raise TypeError("the columns' names must be text")
+    return columns
+
+
+def rows_with(columns: Columns, X: Any) -> Floats:
+    """X as an array of these columns. A data frame's are matched by name, if they have names."""
+    names = column_names(X)
+    if names and not isinstance(columns, int):
+        if missing := sorted(set(columns) - set(names)):
+            raise ValueError(f"X lacks the column {missing[0]!r}")
+        names, X = columns, X[list(columns)]
+    rows = features(X, names)
+    if rows.shape[1] != width_of(columns):
+        raise ValueError(
+            f"the program takes {width_of(columns)} columns, but X has {rows.shape[1]}"
+        )
+    return rows
 
 
 def features(X: Any, names: Sequence[str] | None = None) -> Floats:
@@ -40,7 +76,7 @@ def features(X: Any, names: Sequence[str] | None = None) -> Floats:
     return np.ascontiguousarray(array)
 
 
-def training_set(X: Any, y: Any) -> tuple[Floats, Floats, tuple[str, ...] | int]:
+def training_set(X: Any, y: Any) -> tuple[Floats, Floats, Columns]:
     """Private copies of X and y, and the columns' names or else their number."""
     names = column_names(X)
     rows = np.array(features(X, names))
@@ -59,6 +95,17 @@ def training_set(X: Any, y: Any) -> tuple[Floats, Floats, tuple[str, ...] | int]
                 f"most {MAX_MAGNITUDE:g} in size"
             )
     return rows, targets.ravel(), names or rows.shape[1]
+
+
+def classes_of(y: Any) -> tuple[tuple[Label, ...], Integers]:
+    """The sorted labels, and each row's index among them."""
+    try:
+        classes, codes = np.unique(np.asarray(y), return_inverse=True)
+    except TypeError as error:
+        raise TypeError(f"y must hold labels of one kind, with none missing: {error}") from None
+    if (classes != classes).any():
+        raise ValueError("y has a missing label")
+    return tuple(classes.tolist()), codes
 
 
 def signs(y: Floats) -> Floats:

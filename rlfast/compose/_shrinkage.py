@@ -9,7 +9,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from rlfast._types import Flags, Floats
 from rlfast.compose.catalogue import PROJECT, SHIFT
@@ -71,7 +70,7 @@ def _by_evidence(design: Floats, y: Floats) -> tuple[float, Floats]:
 
 def _imitation(design: Floats, weights: Floats) -> tuple[list[int], Floats]:
     """Drops the term that the others can best make up for, until that starts to matter."""
-    p = expit(design @ weights / 2)  # softened, so that more than the closest rows have a say
+    p = _sigmoid(design @ weights / 2)  # softened, so that more than the closest rows have a say
     covariance = np.linalg.inv((design.T * (p * (1 - p))) @ design + 1e-4 * np.eye(len(weights)))
     terms = list(range(len(weights)))
     lost = 0.0
@@ -98,7 +97,7 @@ def _ridge_logistic(design: Floats, y: Floats, precision: float, weights: Floats
 
     nats = nats_at(weights)
     while True:
-        p = expit(design @ weights)
+        p = _sigmoid(design @ weights)
         curvature = (design.T * (p * (1 - p))) @ design + np.diag(prior)
         step = np.linalg.solve(curvature, design.T @ (y - p) - prior * weights)
         while (after := nats_at(weights + step)) > nats + 1e-6:
@@ -112,3 +111,7 @@ def _rounded(values: Floats, units: Floats) -> Floats:
     """To about a hundredth of each unit."""
     digits = 2 - np.round(np.log10(units)).astype(int)
     return np.array([round(v, d) for v, d in zip(values.tolist(), digits.tolist(), strict=True)])
+
+
+def _sigmoid(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)

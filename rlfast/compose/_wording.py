@@ -4,26 +4,29 @@ import re
 from collections.abc import Sequence
 
 from rlfast.compose._formula import as_text, number_text
-from rlfast.compose.functions import Function, flattened
+from rlfast.compose.functions import START, Function, flattened
 
 
 def explain(steps: Sequence[Function], columns: Sequence[str]) -> str:
     sentences: list[str] = []
     ends: list[int] = []  # the number of the last sentence of each chain that awaits its join
-    starts_again = False
+    holds = "input"
     for step in flattened(steps):
         if step._op == "input":
             ends.append(len(sentences))
-            starts_again = True
+            holds = "input"
             continue
         left, right = ends.pop() if step.takes == "pair" else 0, len(sentences)
+        them = "the columns" if holds == "input" else "the results"
         if step._op == "foreign":
             sentence = step.sentence + f" (With steps {left} and {right}.)" * (step.takes == "pair")
         else:
-            sentence = _filled(step, columns, left=str(left), right=str(right))
-        if starts_again and step.takes != "input":
-            sentence = f"Start again from the columns. {sentence}"
-        starts_again = False
+            sentence = _filled(step, columns, left=str(left), right=str(right), them=them)
+        if step.takes == "any" and holds != "scalar":
+            sentence = f"For each of {them}: {sentence[:1].lower()}{sentence[1:]}"
+        elif holds == "input" and ends and step.takes != "input" and them not in sentence:
+            sentence = f"{START.sentence} {sentence}"
+        holds = "scalar" if "scalar" in (holds, step.gives) else "vector"
         sentences.append(sentence)
     return "\n".join(f"{number}. {sentence}" for number, sentence in enumerate(sentences, 1))
 

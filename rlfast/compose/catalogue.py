@@ -1,7 +1,7 @@
 """The built-in libraries.
 
-A sentence may name ``{constants}``, ``{columns}`` and ``{weighted}`` (their weighted sum); a join's
-names its arguments as ``{left}`` and ``{right}``.
+A sentence may name ``{constants}``, ``{columns}`` and ``{weighted}`` (their weighted sum); a
+reduction's names its input as ``{them}``, and a join's its arguments as ``{left}`` and ``{right}``.
 """
 
 import functools
@@ -109,12 +109,12 @@ def default_library() -> Library:
             _choice("column", "Take {columns}."),
             _builder("input", "vector", 0.5)("select", "Keep only {columns}."),
             PROJECT,
-            _reduction("sum", "Add them up."),
-            _reduction("product", "Multiply them together.", cost=1.5),
-            _reduction("squared_norm", "Add up their squares.", cost=1.5),
-            _reduction("norm", "Take the root of the sum of their squares.", cost=2.0),
-            _reduction("max", "Take the largest.", cost=2.0),
-            _reduction("min", "Take the smallest.", cost=2.0),
+            _reduction("sum", "Add up {them}."),
+            _reduction("product", "Multiply {them} together.", cost=1.5),
+            _reduction("squared_norm", "Add up the squares of {them}.", cost=1.5),
+            _reduction("norm", "Take the root of the summed squares of {them}.", cost=2.0),
+            _reduction("max", "Take the largest of {them}.", cost=2.0),
+            _reduction("min", "Take the smallest of {them}.", cost=2.0),
             SCALE,
             SHIFT,
             _elementwise("square", "Take the square.", cost=1.5),

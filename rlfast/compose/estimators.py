@@ -1,59 +1,23 @@
 """The search as scikit-learn estimators."""
 
-import dataclasses
-import math
-import time
-from collections.abc import Callable
+import functools
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy.special import log_expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rlfast import _checks
-from rlfast._types import Flags, Floats
-from rlfast.compose._shrinkage import description_length, steadier
-from rlfast.compose.catalogue import PROJECT
+from rlfast._types import Floats
+from rlfast.compose._budget import Budget
+from rlfast.compose.classifying import classify
 from rlfast.compose.library import Library
-from rlfast.compose.program import Program
-from rlfast.compose.result import Found
 from rlfast.compose.searching import Loss, search
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-# Well within what one core does, so that work, which repeats, ends a fit before the clock does.
-_EPISODES_PER_SECOND = 60_000
-_MAX_CLASSES = 1000
-_MOST_COMPARED = 8  # classes, in choosing which to separate next
-_COMPARING_SHARE = 0.25
-
-
-class _Budget:
-    """The work and the time that a fit has left."""
-
-    def __init__(self, time_limit: float, episodes: int | None, threads: int) -> None:
-        seconds = _checks.real("time_limit", time_limit, 0, 1e9, above=True)
-        if episodes is None:
-            self.episodes = math.ceil(seconds * _EPISODES_PER_SECOND)
-        else:
-            self.episodes = _checks.integer("episodes", episodes, 1, 2**60)
-        self._deadline = time.monotonic() + seconds
-        self._threads = threads
-
-    def spend(self, share: float, run: Callable[..., Found], already: int = 0) -> Found:
-        """Calls ``run`` with a share of what is left. ``already`` is the work that it resumes."""
-        found = run(
-            episodes=max(int(share * self.episodes), 1),
-            time_limit=max(share * (self._deadline - time.monotonic()), 1e-3),
-            threads=self._threads,
-            progress=False,
-        )
-        self.episodes -= found.episodes - already
-        return found
 
 
 class _Composition(BaseEstimator):  # type: ignore[misc]
@@ -74,22 +38,18 @@ class _Composition(BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _prepare(self) -> tuple[_Budget, dict[str, Any]]:
-        """The budget, and the arguments that every search of this fit shares."""
+    def _options(self) -> dict[str, Any]:
         jobs = 1 if self.n_jobs is None else _checks.integer("n_jobs", self.n_jobs, -(2**31))
-        threads = _checks.threads(jobs) if jobs >= 0 else max(_checks.threads(None) + 1 + jobs, 1)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        options = {"library": self.library, "max_size": self.max_size, "tune": True, "seed": seed}
-        return _Budget(self.time_limit, self.episodes, threads), options
+        return {
+            "library": self.library,
+            "max_size": self.max_size,
+            "seed": int(check_random_state(self.random_state).randint(2**31 - 1)),
+            "threads": jobs if jobs >= 0 else max(_checks.threads(None) + 1 + jobs, 1),
+            "progress": False,
+        }
 
-    def _named(self, program: Program) -> Program:
-        columns = tuple(getattr(self, "feature_names_in_", ())) or self.n_features_in_
-        return dataclasses.replace(program, columns=columns)
-
-    def _kept(self, found: Found) -> Found:
-        """The result with the columns' names, and without the data and graph behind it."""
-        front = tuple(map(self._named, found.front))
-        return dataclasses.replace(found, best=self._named(found.best), front=front, _go_on=None)
+    def _columns(self) -> tuple[str, ...] | int:
+        return tuple(getattr(self, "feature_names_in_", ())) or self.n_features_in_
 
     def _rows(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -139,12 +99,12 @@ class CompositionRegressor(RegressorMixin, _Composition):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search for a program."""
-        budget, options = self._prepare()
+        budget = Budget(self.time_limit, self.episodes)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         if not callable(self.loss):
             _checks.one_of("loss", self.loss, ("squared",))
-        found = budget.spend(1, lambda **more: search(X, y, loss=self.loss, **options, **more))
-        self.result_ = self._kept(found)
+        run = functools.partial(search, X, y, loss=self.loss, tune=True, **self._options())
+        self.result_ = budget.spend(1, run).with_columns(self._columns())
         self.program_ = self.result_.best
         self.formula_ = self.program_.formula
         self._fallback = float(np.mean(y))
@@ -162,62 +122,34 @@ class CompositionRegressor(RegressorMixin, _Composition):  # type: ignore[misc]
 
 
 class CompositionClassifier(ClassifierMixin, _Composition):  # type: ignore[misc]
-    """Classification by short formulas for log-odds, fitted by the logistic loss.
+    """Classification by short formulas for log-odds: ``compose.classify`` as an estimator.
 
-    Two classes take one formula. More are split off one at a time, easiest first: each formula
-    gives the log-odds of one class against those that remain, so K classes take K − 1. Where the
-    evidence is that many columns each matter a little, a shrunken weighted sum of up to ten of them
-    replaces the searched formula.
-
-    Args:
-        time_limit: Seconds for a fit, over all classes. A perfect fit ends sooner.
-        episodes: The work for a fit. The default is in proportion to ``time_limit``, and small
-            enough that a fit with a given ``random_state`` repeats unless the machine is slow.
-        library: The default is ``default_library()``. Constants are always tuned.
-        max_size: The largest program to consider.
-        n_jobs: Threads; None is 1 and -1 is every core.
-        random_state: As everywhere in scikit-learn.
+    It takes the arguments of ``CompositionRegressor``, but for ``loss``.
 
     Attributes:
         classes_: The labels, sorted.
-        order_: Indices into ``classes_``, in the order that they are split off.
-        programs_: The log-odds of each of those classes but the last.
-        formula_: The formulas, a line for each.
-        results_: The searches' results, with their whole fronts.
+        model_: The ``DecisionList``, which can be saved without pickle.
+        programs_: Its programs, one for each class but the last to be split off.
+        formula_: Their formulas, a line for each.
     """
 
     def fit(self, X: Any, y: Any) -> Self:
         """Search for a program for each class but one."""
-        budget, options = self._prepare()
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
-        _checks.integer("the number of classes", len(classes), 1, _MAX_CLASSES)
-        counts = np.bincount(codes)
-        remaining = np.argsort(-counts, kind="stable").tolist()
-        order, programs, results, priors = [], [], [], []
-        while len(remaining) > 1:
-            rows = np.isin(codes, remaining)
-            code, found = _split_off(X[rows], codes[rows], remaining, budget, options)
-            remaining.remove(code)
-            programs.append(self._named(self._steadied(found.best, X[rows], codes[rows] == code)))
-            order.append(code)
-            results.append(self._kept(found))
-            priors.append(math.log(counts[code] / counts[remaining].sum()))
-        self.classes_ = classes
-        self.order_ = np.array(order + remaining)
-        self.results_ = tuple(results)
-        self.programs_ = tuple(programs)
-        self.formula_ = "\n".join(
-            f"{label}: {program.formula}"
-            for label, program in zip(classes[self.order_], self.programs_, strict=False)
+        model = classify(
+            X, y, time_limit=self.time_limit, episodes=self.episodes, **self._options()
         )
-        self._fallbacks = priors
+        self.classes_ = np.unique(y)
+        self.model_ = model.with_columns(self._columns())
+        self.programs_ = self.model_.programs
+        self.formula_ = self.model_.formula
         return self
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The log-probability of each class. Where a program is undefined, the prior stands in."""
-        return self._log_probabilities(self._rows(X))
+        rows = self._rows(X)
+        return self.model_.predict_log_proba(rows)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, in the order of ``classes_``."""
@@ -236,56 +168,9 @@ class CompositionClassifier(ClassifierMixin, _Composition):  # type: ignore[misc
     def explain(self) -> str:
         """What the programs do, in words."""
         check_is_fitted(self)
-        labels = self.classes_[self.order_]
-        parts = [
-            f"The log-odds of {label} against {' or '.join(map(str, np.sort(labels[k + 1 :])))}:\n"
-            f"{program.explain()}"
-            for k, (label, program) in enumerate(zip(labels, self.programs_, strict=False))
-        ]
-        return "\n\n".join(parts) or f"Every row is {labels[0]}."
+        return self.model_.explain()
 
     def plot(self, X: Any, y: Any = None, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the classes' regions over the two columns that matter most, with the data."""
-        from rlfast.plotting.programs import class_map
-
         rows = self._rows(X)
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(rows.shape[1])])
-        return class_map(self._log_probabilities, rows, y, names, self.classes_, ax=ax)
-
-    def _steadied(self, program: Program, X: Floats, y: Flags) -> Program:
-        may_project = self.library is None or PROJECT.name in Library(self.library)
-        return steadier(program, X, y) if may_project else program
-
-    def _log_probabilities(self, rows: Floats) -> Floats:
-        result = np.empty((len(rows), len(self.classes_)))
-        unclaimed = np.zeros(len(rows))
-        for code, program, prior in zip(self.order_, self.programs_, self._fallbacks, strict=False):
-            log_odds = np.nan_to_num(program.predict(rows), nan=prior)
-            result[:, code] = unclaimed + log_expit(log_odds)
-            unclaimed += log_expit(-log_odds)
-        result[:, self.order_[-1]] = unclaimed
-        return result
-
-
-def _split_off(
-    X: Floats, codes: Any, remaining: list[int], budget: _Budget, options: dict[str, Any]
-) -> tuple[int, Found]:
-    """The class that is easiest to tell from the rest, and the search for its log-odds."""
-    share = 1 / (len(remaining) - 1)
-
-    def begin(code: int, part: float) -> Found:
-        is_it = codes == code
-        return budget.spend(
-            part, lambda **more: search(X, is_it, loss="logistic", **options, **more)
-        )
-
-    if len(remaining) == 2:
-        return max(remaining), begin(max(remaining), share)
-    if len(remaining) > _MOST_COMPARED:
-        return remaining[0], begin(remaining[0], share)
-    trials = {code: begin(code, share * _COMPARING_SHARE / len(remaining)) for code in remaining}
-    code = min(trials, key=lambda code: description_length(trials[code].best, len(X)))
-    found = trials[code]
-    if found.stopped != "converged":
-        found = budget.spend(share * (1 - _COMPARING_SHARE), found.resume, found.episodes)
-    return code, found
+        return self.model_.plot(rows, y, ax=ax)

@@ -1,7 +1,7 @@
 """A chain of functions, or several joined: what a search finds."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from rlfast import _checks
@@ -46,9 +46,7 @@ class Program(Saveable):
     @property
     def column_names(self) -> tuple[str, ...]:
         """As in formulas: the data frame's, or else x0, x1 and so on."""
-        if isinstance(self.columns, int):
-            return tuple(f"x{j}" for j in range(self.columns))
-        return self.columns
+        return _data.names_of(self.columns)
 
     @property
     def formula(self) -> str:
@@ -67,9 +65,9 @@ class Program(Saveable):
 
         A data frame's columns are matched by name, if the program has names.
         """
-        rows = self._rows(X)
+        rows = _data.rows_with(self.columns, X)
         table = FunctionTable(self.steps)
-        return table.kernel(self._width).predict(table.encode((START, *self.steps)), rows)
+        return table.kernel(rows.shape[1]).predict(table.encode((START, *self.steps)), rows)
 
     def explain(self) -> str:
         """What it does, as a numbered list of sentences."""
@@ -101,7 +99,7 @@ class Program(Saveable):
 
         return program_map(
             self.predict,
-            self._rows(X),
+            _data.rows_with(self.columns, X),
             y,
             self.column_names,
             threshold=_checks.real("threshold", threshold),
@@ -119,32 +117,18 @@ class Program(Saveable):
 
         return dataclasses.replace(self, steps=tuple(map(supplied, self.steps)))
 
-    @property
-    def _width(self) -> int:
-        return self.columns if isinstance(self.columns, int) else len(self.columns)
-
-    def _rows(self, X: Any) -> Floats:
-        names = _data.column_names(X)
-        if names and not isinstance(self.columns, int):
-            if missing := sorted(set(self.columns) - set(names)):
-                raise ValueError(f"X lacks the column {missing[0]!r}")
-            names = self.columns
-            X = X[list(names)]
-        rows = _data.features(X, names)
-        if rows.shape[1] != self._width:
-            raise ValueError(f"the program takes {self._width} columns, but X has {rows.shape[1]}")
-        return rows
+    def with_columns(self, columns: Sequence[str] | int) -> Self:
+        """The same program, with other names for X's columns."""
+        return dataclasses.replace(self, columns=_data.renamed(self.columns, columns))
 
     def _checked_size(self) -> float:
-        _checks.integer("the number of columns", self._width, 1, _data.MAX_COLUMNS)
+        width = _data.width_of(_data.renamed(self.columns, self.columns))
         _checks.integer("the number of steps", len(self.steps), 1, MAX_STEPS)
-        if not all(isinstance(name, str) for name in self.column_names):
-            raise TypeError("the columns' names must be text")
         table = FunctionTable(self.steps)
-        size = table.kernel(self._width).size(table.encode((START, *self.steps)))
+        size = table.kernel(width).size(table.encode((START, *self.steps)))
         if size is None:
             raise ValueError(
-                f"the steps {', '.join(self.names)} do not turn {self._width} columns into one "
+                f"the steps {', '.join(self.names)} do not turn {width} columns into one "
                 "number: each must take what the one before gives, and have its constants"
             )
         return size

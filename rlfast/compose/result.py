@@ -1,7 +1,7 @@
 """What a search returns."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from rlfast import _checks
@@ -65,7 +65,7 @@ class Found(Saveable):
         """Search on with a further budget, as in ``search``. This result stays as it is."""
         if self._go_on is None:
             raise ValueError(
-                "a result that was saved, pickled or kept by an estimator holds no data, and "
+                "a result that was saved, renamed or kept by an estimator holds no data, and "
                 f"cannot resume: search again with seed={self.seed} and a larger budget"
             )
         return self._go_on(episodes, time_limit, target_loss, threads, progress)
@@ -75,6 +75,12 @@ class Found(Saveable):
         known = list(functions)
         front = tuple(program.using(known) for program in self.front)
         return dataclasses.replace(self, best=self.best.using(known), front=front)
+
+    def with_columns(self, columns: Sequence[str] | int) -> Self:
+        """The same programs, with other names for X's columns. The new result holds no data."""
+        front = tuple(program.with_columns(columns) for program in self.front)
+        best = self.best.with_columns(columns)
+        return dataclasses.replace(self, best=best, front=front, _go_on=None)
 
     def to_frame(self) -> Any:
         """The front as a pandas data frame: size, loss, formula, and whether it is the best."""

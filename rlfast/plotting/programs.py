@@ -54,7 +54,9 @@ def program_map(
     if 0 < len(labels) <= _MOST_CLASSES:
         _scatter_classes(ax, points, y, labels, colormaps["coolwarm"].resampled(len(labels)))
     elif y is not None and y.dtype.kind in "iuf":
-        ax.scatter(points[:, 0], points[:, 1], c=y, s=14, edgecolors="black", linewidths=0.4, **colours)
+        ax.scatter(
+            points[:, 0], points[:, 1], c=y, s=14, edgecolors="black", linewidths=0.4, **colours
+        )
     else:
         ax.scatter(points[:, 0], points[:, 1], s=6, color="black")
     ax.set(xlabel=plain(names[columns[0]]), ylabel=plain(names[columns[1]]))
@@ -72,10 +74,10 @@ def class_map(
 ) -> Axes:
     """The regions in which each class has the highest of ``scores``, over two columns."""
     if X.shape[1] < 2:
-        raise ValueError("regions need two columns; for one, call plot on one of programs_")
+        raise ValueError("regions need two columns; with one, plot each program instead")
     X, y = _shown(X, y)
     ax = axes_or_new(ax)
-    columns, (across, up), output = _plane(lambda rows: np.exp(scores(rows)), X)
+    columns, (across, up), output = _plane(scores, X)
     palette = ListedColormap(colormaps["tab10"](np.arange(len(labels)) % 10))
     limits: dict[str, Any] = {"vmin": -0.5, "vmax": len(labels) - 0.5}
     winners = output.argmax(axis=2)

@@ -3,12 +3,14 @@
 Nothing here calls the compiled extension.
 """
 
+from rlfast.reference import compose
 from rlfast.reference.learning import train
 from rlfast.reference.planning import bellman, evaluate, simulate, solve
 from rlfast.reference.search import mcts
 
 __all__ = [
     "bellman",
+    "compose",
     "evaluate",
     "mcts",
     "simulate",

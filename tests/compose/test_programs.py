@@ -196,6 +196,8 @@ def test_files_of_version_one_open(basic):
     assert program.formula == "8/(u**2 + v**2 + 2)"
     assert program.predict([[1, 1]]) == [2]
     assert rl.load(SAVED / "composition_found.rlfast").best.names == ("f1", "g2", "h8")
+    model = rl.load(SAVED / "composition_decisions.rlfast")
+    assert model.predict([[1, 1], [1, -1]]).tolist() == ["same", "other"]
     library = rl.load(SAVED / "composition_library.rlfast")
     assert library.program("g2_h2", "h8").predict([[1, 2]]) == [-1]
 
