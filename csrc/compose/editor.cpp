@@ -327,7 +327,7 @@ bool Editor::change_columns() {
     all.columns.resize(library_.width());
     for (int column = 0; column < library_.width(); ++column) all.columns[column] = column;
     insert_after(body_, *start, {all});
-    library_.lay_out(body_, places_);
+    if (!library_.lay_out(body_, places_)) return false;
   }
   const Op op = library_[body_[site]].op;
   if (op == Op::project && !library_[body_[site]].tunable) return false;

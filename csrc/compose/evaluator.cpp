@@ -49,7 +49,7 @@ bool Evaluator::apply_foreign(const Function& function, Block in, Columns<double
 }
 
 bool Evaluator::apply_sequence(const Function& function, Shape shape, Block in, double* out) {
-  const std::size_t half = stride_ * library_.width();
+  const std::size_t half = stride_ * std::max(library_.width(), in.width);
   double* spare = room(between_parts_, 2 * half);
   bool finite = true;
   for (std::size_t i = 0; i < function.parts.size(); ++i) {

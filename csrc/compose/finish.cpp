@@ -61,7 +61,8 @@ std::vector<Program> polish(const Problem& problem, std::vector<Program> program
     tidy(library, program);
     if (monitor.proceed() || is_constant) tuner.tune(program, {30, 1e-6, kInfinity}, random);
     if (is_constant) {
-      program = {Step{}, library.tunable(Op::constant, program.back().constants)};
+      tuner.evaluator.run(program, problem.input());
+      program = {Step{}, library.tunable(Op::constant, {tuner.evaluator.output()[0]})};
     }
     tidy_for_display(library, program);
     if (!monitor.stopped()) tuner.round(program);

@@ -52,6 +52,8 @@ std::optional<Shape> Library::shape_after(const Step& step, Shape in) const {
   const auto exists = [&](int column) { return column >= 0 && column < in.width; };
   if (!accepts(function.takes, in.kind) || !std::ranges::all_of(step.columns, exists)) return {};
 
+  if (columns > 0 && (function.op < Op::column || function.op > Op::project)) return {};
+
   const auto when = [](bool fits, Shape shape) {
     return fits ? std::optional(shape) : std::nullopt;
   };
@@ -65,7 +67,7 @@ std::optional<Shape> Library::shape_after(const Step& step, Shape in) const {
     case Op::column:
       return when(columns == 1 && constants == 0, scalar);
     case Op::select:
-      return when(columns > 0 && constants == 0, {Kind::vector, columns});
+      return when(columns > 0 && columns <= in.width && constants == 0, {Kind::vector, columns});
     case Op::project:
       return when(columns > 0 && constants == columns, scalar);
     case Op::matrix:

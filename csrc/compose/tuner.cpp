@@ -148,7 +148,8 @@ double Tuner::levenberg_marquardt(Program& program, double loss, Effort effort) 
 // The gain comes from the parabola through the three losses, so there is no schedule to choose.
 // Directions are drawn in coordinates in which the constants move the output independently.
 double Tuner::spsa(Program& program, double loss, int iterations, Random& random) {
-  if (!linearise(program) || !factorise(1e-6)) return loss;
+  const auto whiten = [&] { return linearise(program) && factorise(1e-4); };
+  if (!whiten()) return loss;
   const double squares = evaluator.dot(residual_.data(), residual_.data());
   double radius = 0.2 * std::sqrt(squares / static_cast<double>(unit_.size()));
   const auto loss_at = [&](double length) {
@@ -156,6 +157,7 @@ double Tuner::spsa(Program& program, double loss, int iterations, Random& random
     return std::pair(this->loss(program), length);
   };
   for (int iteration = 0; iteration < iterations && loss > 0; ++iteration) {
+    if ((iteration + 1) % (4 * unit_.size()) == 0 && !whiten()) break;
     find_constants(program);
     step_.resize(start_.size());
     for (double& sign : step_) sign = random.below(2) == 0 ? -1 : 1;
@@ -171,7 +173,7 @@ double Tuner::spsa(Program& program, double loss, int iterations, Random& random
     }
     move_from_start(step_, best.second);
     loss = best.first;
-    radius = 0.7 * radius + 0.4 * std::abs(best.second);
+    radius = 0.8 * radius + 0.4 * std::abs(best.second);
   }
   return loss;
 }
@@ -215,7 +217,7 @@ double Tuner::tune(Program& program, Effort effort, Random& random) {
     }
   }
   find_constants(program);
-  const auto rounds = static_cast<int>(0.15 / std::sqrt(effort.tolerance));
+  const auto rounds = static_cast<int>(2 + 0.06 / std::sqrt(effort.tolerance));
   return spsa(program, loss, rounds * static_cast<int>(start_.size()), random);
 }
 

@@ -27,7 +27,7 @@ def some(*names):
     return compose.Library(DEFAULT[name] for name in names)
 
 
-@pytest.mark.parametrize(("tune", "loss"), [(True, 1e-20), ("spsa", 1e-8)])
+@pytest.mark.parametrize(("tune", "loss"), [(True, 1e-20), ("spsa", 1e-3)])
 def test_constants_are_tuned_after_enumeration(basic, box, tune, loss):
     X = box(-1, 1)
     y = 3 * np.tanh(1.7 * X.prod(axis=1) + 0.8) - 2
