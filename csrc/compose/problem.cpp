@@ -15,6 +15,17 @@ Table table_of(std::span<const double> row_major, std::size_t rows, int width) {
   return {row_major.data(), rows, width};
 }
 
+// The power of the errors that a loss grows by: 2 if it is like the squared, 1 if the absolute.
+double degree_of(const Problem::CustomLoss& loss, std::span<const double> y, double mean) {
+  const auto loss_at = [&](double share) {
+    std::vector<double> guess(y.begin(), y.end());
+    for (double& value : guess) value += share * (mean - value);
+    return loss(guess);
+  };
+  const double degree = std::log2(loss_at(0.5) / loss_at(0.25));
+  return std::isfinite(degree) ? std::clamp(degree, 1.0, 2.0) : 2;
+}
+
 }  // namespace
 
 Problem::Problem(std::shared_ptr<const Library> library, std::span<const double> row_major,
@@ -43,6 +54,7 @@ Problem::Problem(std::shared_ptr<const Library> library, std::span<const double>
   const double rounding = (tunes() ? 1e-12 : 1e-22) * variance_ + 1e-28 * mean_ * mean_;
   exact_loss_ = std::max(loss == Loss::squared ? rounding : 0, 1e-300);
   if (tunes() && loss == Loss::squared) negligible_loss_ = 1e-5 * variance_;
+  if (custom_) degree_ = degree_of(custom_, y, mean_);
 }
 
 double Problem::loss(Loss kind, const double* z, Evaluator& evaluator) const {
@@ -83,7 +95,7 @@ double Problem::description_length(double loss, double size) const {
   if (loss_ == Loss::logistic) return count() * loss + nats_per_size_ * size;
   const double floored = std::max(loss, exact_loss_);
   const double fine = std::log(floored / (floored + negligible_loss_)) / std::log(4.0);
-  return 0.5 * count() * std::log(floored + negligible_loss_) + nats_per_size_ * (size + fine);
+  return count() / degree_ * std::log(floored + negligible_loss_) + nats_per_size_ * (size + fine);
 }
 
 }  // namespace rlfast::compose

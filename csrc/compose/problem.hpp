@@ -68,6 +68,7 @@ class Problem {
   CustomLoss custom_;
   Tuning tuning_;
   double mean_ = 0, variance_ = 0, exact_loss_ = 0, negligible_loss_ = 0, nats_per_size_ = 0;
+  double degree_ = 2;
 };
 
 }  // namespace rlfast::compose

@@ -108,7 +108,8 @@ def test_a_users_loss_is_what_is_minimised(box):
     def absolute(y, prediction):
         return np.mean(np.abs(y - prediction))
 
-    best = compose.search(X, y, library=some("column"), tune=True, loss=absolute, episodes=200).best
+    options = {"library": some("column"), "tune": True, "episodes": 200, "seed": 0}
+    best = compose.search(X, y, loss=absolute, **options).best
     assert best.predict([[0], [1]]) == pytest.approx([1, 3], abs=0.1)
     assert best.loss == pytest.approx(absolute(y, best.predict(X)))
 
