@@ -2,7 +2,7 @@
 
 python -m bench.compose [chains] [rows] [planted] [tasks] [tables]
 
-The first three parts take under a minute on a quiet machine. The last two take ten minutes, and
+The first three parts take under a minute on a quiet machine. The last two take six minutes, and
 measure processor time.
 """
 
@@ -30,7 +30,7 @@ from rlfast._types import Floats
 
 BASIC = compose.basic_library()
 SECONDS = 5.0
-SEEDS = range(3)
+SEEDS = range(2)
 DEFAULT_EPISODES = 300_000  # the work that the estimators' default of 5 s allows
 OPERON_EVALUATIONS = 1_024_000  # about 5 s on 400 rows
 
@@ -128,10 +128,10 @@ def _rlfast(X: Floats, y: Any, episodes: int, seed: int) -> Predict:
     return _estimator(X, y, episodes, seed).predict
 
 
-def _peer(regressor: Any, X: Floats, y: Any, effort: int, seed: int, **options: Any) -> Predict:
+def _peer(regressor: Any, X: Floats, y: Any, effort: int, seed: int) -> Predict:
     if y.dtype == float:
-        return regressor(X, y, effort, seed, **options)
-    return symbolic.classifier(regressor, X, y, effort, seed, **options)
+        return regressor(X, y, effort, seed)
+    return symbolic.classifier(regressor, X, y, effort, seed)
 
 
 def _score(predict: Predict, X: Floats, y: Any) -> float:
@@ -164,7 +164,7 @@ def tasks() -> None:
             partial(_peer, symbolic.operon),
             [OPERON_EVALUATIONS >> k for k in range(11)][::-1],
         ),
-        "gplearn": (partial(_peer, symbolic.gplearn), [1, 4, 12, 48]),
+        "gplearn": (partial(_peer, symbolic.gplearn), [2, 8, 32]),
     }
     times: dict[str, list[float]] = {name: [] for name in contenders}
 
@@ -206,9 +206,8 @@ def tables() -> None:
             model = _estimator(X[train], y[train], DEFAULT_EPISODES, 0)
             lengths.append(max(map(len, model.formula_.splitlines())))
             Z = (X - X[train].mean(axis=0)) / X[train].std(axis=0)
-            fit = partial(_peer, symbolic.operon, Z[train], y[train], OPERON_EVALUATIONS // 2, 0)
-            peers = [_score(fit(max_length=length), Z[test], y[test]) for length in (15, 30)]
-            scores.append([_score(model.predict, X[test], y[test]), *peers])
+            peer = _peer(symbolic.operon, Z[train], y[train], OPERON_EVALUATIONS // 2, 0)
+            scores.append([_score(model.predict, X[test], y[test]), _score(peer, Z[test], y[test])])
         return [name, *(f"{score:.3f}" for score in np.mean(scores, axis=0)), max(lengths)]
 
     print_table(
@@ -216,8 +215,7 @@ def tables() -> None:
         [
             "Table",
             "rlfast",
-            "Operon, length 15",
-            "Operon, length 30",
+            "Operon",
             "Longest formula (characters)",
         ],
         map(row, ("iris", "wine", "breast_cancer", "diabetes")),

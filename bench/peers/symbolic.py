@@ -10,7 +10,7 @@ import numpy as np
 OPERON_SYMBOLS = "add,sub,mul,div,constant,variable,square,sqrt,exp,log,sin,cos,tanh,abs"
 
 
-def operon(X, y, effort, seed, *, max_length=30):
+def operon(X, y, effort, seed):
     """`effort` counts evaluations. Constants are tuned by Levenberg-Marquardt."""
     from pyoperon.sklearn import SymbolicRegressor
 
@@ -19,7 +19,7 @@ def operon(X, y, effort, seed, *, max_length=30):
         objectives=["r2", "length"],
         optimizer_iterations=5,
         population_size=500,
-        max_length=max_length,
+        max_length=30,
         max_evaluations=effort,
         generations=10**6,
         model_selection_criterion="mean_squared_error",
@@ -44,12 +44,12 @@ def gplearn(X, y, effort, seed):
         return model.fit(X, y).predict
 
 
-def classifier(regressor, X, y, effort, seed, **options):
+def classifier(regressor, X, y, effort, seed):
     """The effort is shared among the classes."""
     labels = np.unique(y)
     fitted = labels[1:] if len(labels) == 2 else labels
     share = max(effort // len(fitted), 1)
-    models = [regressor(X, np.where(y == c, 1.0, -1.0), share, seed, **options) for c in fitted]
+    models = [regressor(X, np.where(y == c, 1.0, -1.0), share, seed) for c in fitted]
 
     def predict(rows):
         scores = [np.nan_to_num(model(rows)) for model in models]
