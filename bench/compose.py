@@ -2,7 +2,7 @@
 
 python -m bench.compose [chains] [rows] [planted] [tasks] [tables]
 
-The first three parts take under a minute on a quiet machine. The last two take six minutes, and
+The first three parts take two minutes on a quiet machine. The last two take six minutes, and
 measure processor time.
 """
 
@@ -49,9 +49,8 @@ def chains() -> None:
             name = f"Q-learning, {episodes:,} episodes (million steps/s)"
             yield [name, peer_rate / 1e6, rate / 1e6, ratio(rate / peer_rate)]
         peer_seconds = best_time(partial(numpy_compose.enumerate_chains, X, y, 8), 2).seconds
-        for threads, name in ((1, "Enumeration (s)"), (2, "Enumeration, two threads (s)")):
-            seconds = best_time(partial(ours, method="enumerate", threads=threads), 5).seconds
-            yield [name, peer_seconds, seconds, ratio(peer_seconds / seconds)]
+        seconds = best_time(partial(ours, method="enumerate"), 5).seconds
+        yield ["Enumeration (s)", peer_seconds, seconds, ratio(peer_seconds / seconds)]
 
     print_table("200 rows, length 8", ["", "NumPy", "rlfast", "Ratio"], rows())
 

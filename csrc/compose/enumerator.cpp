@@ -73,6 +73,8 @@ void Enumerator::extend(Graph& graph, Workspace& workspace, const Trial* ready) 
 }
 
 std::int64_t Enumerator::run(Graph& graph, std::int64_t count, double target_loss, Pace& pace) {
+  // Short columns take longer to hand between threads than to compute.
+  const bool is_shared = pace.threads() > 1 && graph.problem().rows() >= 2048;
   Buffer<double> outputs;
   std::vector<Trial> trials;
   std::size_t used = 0;
@@ -80,7 +82,7 @@ std::int64_t Enumerator::run(Graph& graph, std::int64_t count, double target_los
   for (; tried < count && !is_done() && !graph.is_full() &&
          graph.front().least_loss() > target_loss && pace.proceed_soon();
        ++tried) {
-    if (pace.threads() > 1 && used == trials.size()) {
+    if (is_shared && used == trials.size()) {
       try_ahead(graph, count - tried, pace, outputs, trials);
       used = 0;
     }

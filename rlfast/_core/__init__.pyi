@@ -1,10 +1,11 @@
 from __future__ import annotations
 
-from . import batch, learn, model, plan, search, simulated, simulator, tables
+from . import batch, compose, learn, model, plan, search, simulated, simulator, tables
 
 __all__: list[str] = [
     "active_level",
     "batch",
+    "compose",
     "learn",
     "model",
     "plan",

@@ -110,7 +110,9 @@ def test_resuming_equals_one_longer_search(xor, method):
 def test_outputs_that_do_not_fit_in_memory_are_computed_again(basic, xor):
     X, y = xor(5000, noise=0.7)
     options = {"library": basic, "method": "enumerate", "max_length": 5, "seed": 0}
-    assert compose.search(X, y, memory=2**21, **options) == compose.search(X, y, **options)
+    roomy = compose.search(X, y, threads=1, **options)
+    for threads in (1, 3):  # columns this long are shared among threads
+        assert compose.search(X, y, memory=2**21, threads=threads, **options) == roomy
 
 
 @pytest.mark.parametrize("method", ["enumerate", "q_learning", "mcts"])
