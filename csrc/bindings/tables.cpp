@@ -1,5 +1,3 @@
-#include <pybind11/typing.h>
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -28,13 +26,27 @@ std::optional<Array<std::int64_t>> add_all(Interner& interner, py::ssize_t count
   return codes;
 }
 
-std::optional<Array<std::int64_t>> add_strings(Interner& interner,
-                                               const py::typing::List<py::object>& strings) {
-  constexpr py::ssize_t kAhead = 16;
-  const py::ssize_t count = PyList_GET_SIZE(strings.ptr());
+// The objects in a list, or in a contiguous NumPy array of objects.
+std::span<PyObject* const> items_of(const py::object& column) {
+  if (PyList_Check(column.ptr())) {
+    return {PySequence_Fast_ITEMS(column.ptr()), py::len(column)};
+  }
+  require(py::isinstance<py::array>(column), "expected a list or an array");
+  const auto array = py::reinterpret_borrow<py::array>(column);
+  require(array.dtype().kind() == 'O' && array.attr("flags").attr("c_contiguous").cast<bool>(),
+          "expected a contiguous array of objects");
+  return {static_cast<PyObject* const*>(array.data()), static_cast<std::size_t>(array.size())};
+}
+
+std::optional<Array<std::int64_t>> add_strings(Interner& interner, const py::object& strings) {
+  constexpr py::ssize_t kAhead = 32;
+  const auto items = items_of(strings);
+  const py::ssize_t count = std::ssize(items);
   return add_all(interner, count, [&](py::ssize_t row) -> std::optional<std::string_view> {
-    __builtin_prefetch(PyList_GET_ITEM(strings.ptr(), std::min(row + kAhead, count - 1)));
-    PyObject* item = PyList_GET_ITEM(strings.ptr(), row);
+    const auto* later = reinterpret_cast<const char*>(items[std::min(row + kAhead, count - 1)]);
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + sizeof(PyASCIIObject));
+    PyObject* item = items[row];
     py::ssize_t length = 0;
     const char* text =
         PyUnicode_CheckExact(item) ? PyUnicode_AsUTF8AndSize(item, &length) : nullptr;

@@ -14,8 +14,8 @@ namespace {
 
 bool is_null(const arrow::Array& cells, std::int64_t row) {
   const auto* bits = static_cast<const std::uint8_t*>(cells.buffers[0]);
-  const std::int64_t bit = cells.offset + row;
-  return cells.null_count != 0 && bits != nullptr && ((bits[bit / 8] >> (bit % 8)) & 1) == 0;
+  const auto bit = static_cast<std::uint64_t>(cells.offset + row);
+  return cells.null_count != 0 && bits != nullptr && (bits[bit / 8] & (1U << (bit % 8))) == 0;
 }
 
 std::string_view text_at(const arrow::Array& cells, std::int64_t row) {

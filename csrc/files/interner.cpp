@@ -12,6 +12,7 @@ namespace rlfast {
 void Interner::add(std::span<const std::string_view> keys, std::int64_t* codes) {
   constexpr std::size_t kBatch = 64;
   std::array<std::uint32_t, kBatch> hashes{};
+  std::array<std::size_t, kBatch> positions{};
   for (std::size_t first = 0; first < keys.size(); first += kBatch) {
     const auto batch = keys.subspan(first, std::min(kBatch, keys.size() - first));
     if (2 * (size() + kBatch) > slots_.size()) grow();
@@ -20,16 +21,22 @@ void Interner::add(std::span<const std::string_view> keys, std::int64_t* codes) 
       __builtin_prefetch(&slot_at(hashes[i]));
     }
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      __builtin_prefetch(bytes_.data() + slot_at(hashes[i]).offset);
+      std::size_t position = hashes[i];
+      while (slot_at(position).hash != hashes[i] && slot_at(position).code >= 0) ++position;
+      const Slot& likely = slot_at(position);
+      __builtin_prefetch(bytes_.data() + likely.offset);
+      __builtin_prefetch(bytes_.data() + likely.offset + likely.length);
+      positions[i] = position;
     }
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      codes[first + i] = find_or_insert(batch[i], hashes[i]);
+      codes[first + i] = find_or_insert(batch[i], hashes[i], positions[i]);
     }
   }
 }
 
-std::int32_t Interner::find_or_insert(std::string_view key, std::uint32_t hash) {
-  for (std::size_t position = hash;; ++position) {
+std::int32_t Interner::find_or_insert(std::string_view key, std::uint32_t hash,
+                                      std::size_t position) {
+  for (;; ++position) {
     Slot& slot = slot_at(position);
     if (slot.code < 0) {
       require(size() < INT32_MAX && bytes_.size() + key.size() < UINT32_MAX,

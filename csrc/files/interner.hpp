@@ -32,7 +32,7 @@ class Interner {
   };
 
   Slot& slot_at(std::size_t position) { return slots_[position & (slots_.size() - 1)]; }
-  std::int32_t find_or_insert(std::string_view key, std::uint32_t hash);
+  std::int32_t find_or_insert(std::string_view key, std::uint32_t hash, std::size_t position);
   void grow();
 
   Buffer<Slot> slots_ = Buffer<Slot>(256);  // a power of two, at most half full

@@ -17,7 +17,7 @@ class Interner:
         """
         The code of each row of bytes.
         """
-    def add_strings(self, strings: list[typing.Any]) -> numpy.typing.NDArray[numpy.int64] | None:
+    def add_strings(self, strings: typing.Any) -> numpy.typing.NDArray[numpy.int64] | None:
         """
         The codes, or None unless all are str.
         """

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlfast.files.table import Table, as_numbers
-from rlfast.mdp.encoding import as_column, code
+from rlfast.mdp.encoding import as_column, code, has_plain_bytes
 
 
 class Frame(Table):
@@ -48,7 +48,7 @@ class Frame(Table):
         if _has_nulls(cells):  # as an array, its integers would be rounded to floats
             return code(name, cells.to_pylist() if hasattr(cells, "to_pylist") else _list(cells))
         cells = as_column(name, cells)
-        return code(name, cells) if isinstance(cells, list) else cells
+        return cells if has_plain_bytes(cells) else code(name, cells)
 
 
 def _has_nulls(cells: Any) -> bool:

@@ -32,7 +32,7 @@ class Coded:
 def encode(name: str, *columns: Any) -> _Encoded:
     """The distinct labels of some columns, sorted if they can be, and each column as indices."""
     plain = [as_column(name, column) for column in columns]
-    if all(isinstance(column, np.ndarray) for column in plain):
+    if all(map(has_plain_bytes, plain)):
         if all(column.dtype == np.int64 and column.ndim == 1 for column in plain):
             return _encode_integers(plain)
         if len({(column.dtype.kind, column.shape[1:]) for column in plain}) == 1:
@@ -52,7 +52,7 @@ def code(name: str, column: Any) -> Coded:
 
 
 def as_column(name: str, column: Any) -> Any:
-    """A ``Coded``, a list, or an array of int64, of text or of rows of integers."""
+    """A ``Coded``, a list, or an array: of int64, text, objects or rows of integers."""
     if isinstance(column, Coded):
         return column
     if isinstance(column, str | bytes | set | dict) or not hasattr(column, "__len__"):
@@ -68,13 +68,18 @@ def as_column(name: str, column: Any) -> Any:
     array = np.asarray(column)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must hold one label per row, not have shape {array.shape}")
-    if array.size and array.dtype.kind == "U":
-        return array
+    if array.size and (array.dtype.kind == "U" or (array.ndim == 1 and array.dtype == object)):
+        return np.ascontiguousarray(array)
     if array.size and array.dtype.kind in "iuf" and _fits_int64(array):
         whole = array.astype(np.int64, copy=False)
         if array.dtype.kind != "f" or np.array_equal(whole, array):
             return whole
     return _as_list(array)
+
+
+def has_plain_bytes(column: Any) -> bool:
+    """Whether a result of ``as_column`` is an array in which equal labels have equal bytes."""
+    return isinstance(column, np.ndarray) and not column.dtype.hasobject
 
 
 def _factorize(name: str, series: Any) -> Coded:
@@ -113,7 +118,7 @@ def _encode_integers(columns: list[Integers]) -> _Encoded:
 
 
 def _code_rows(columns: list[Any]) -> tuple[Any, list[Integers]]:
-    """The distinct rows of arrays in which equal rows have equal bytes, and their codes."""
+    """The distinct rows of arrays with plain bytes, and their codes."""
     dtype = np.result_type(*columns)
     interner = _core.tables.Interner()
     codes = [
@@ -127,7 +132,7 @@ def _code_columns(name: str, columns: list[Any]) -> tuple[list[Any], list[Intege
     """The distinct values of columns of any kinds, and their codes."""
     plain = []
     for column in columns:
-        if isinstance(column, np.ndarray):
+        if has_plain_bytes(column):
             distinct, (codes,) = _code_rows([column])
             column = Coded(_as_list(distinct), codes)
         plain.append(column)
@@ -138,7 +143,7 @@ def _code_columns(name: str, columns: list[Any]) -> tuple[list[Any], list[Intege
     ]
 
 
-def _code_lists(name: str, lists: list[list[Any]]) -> tuple[list[Any], list[Integers]]:
+def _code_lists(name: str, lists: list[Any]) -> tuple[list[Any], list[Integers]]:
     interner = _core.tables.Interner()
     codes = [found for found in map(interner.add_strings, lists) if found is not None]
     if len(codes) == len(lists):

@@ -80,6 +80,15 @@ def test_train_learns_every_state_of_a_table_by_default(as_json):
     assert values == pytest.approx([-8.571429, -20], abs=0.2)
 
 
+@pytest.mark.parametrize(
+    "source", ["Blackjack-v1", "FrozenLake-v1 --live", "CartPole-v1 --bins 3 --low -1 --high 1"]
+)
+def test_train_steps_live_environments(as_json, source):
+    found = as_json(f"train {source} --gamma 0.9 --episodes 20 --seed 0")
+    assert found["episodes"] == 20
+    assert {row["action"] for row in found["table"]} & {0, 1}
+
+
 def test_outputs():
     names = "out.json", "out.tsv", "out.rlfast", "out.svg"
     assert main(["solve", "model.csv", "--horizon", "1", *(f"--output={n}" for n in names)]) == 0

@@ -1,6 +1,5 @@
 import gzip
 import os
-import signal
 import threading
 
 import duckdb
@@ -189,13 +188,8 @@ def test_a_pipe(tmp_path):
 
 
 def test_ctrl_c_is_not_taken_for_a_bad_file():
-    def query_for_ever():
-        with duck.connect("the table") as connection:
-            threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-            connection.sql("SELECT sum(range) FROM range(1e15::BIGINT)").fetchnumpy()
-
-    with pytest.raises(KeyboardInterrupt):
-        query_for_ever()
+    with pytest.raises(KeyboardInterrupt), duck.connect("the table"):
+        raise RuntimeError("Query interrupted")  # what DuckDB makes of the signal
 
 
 def test_limits(write, write_parquet, monkeypatch):

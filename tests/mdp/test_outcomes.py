@@ -145,7 +145,9 @@ LABELS = st.sampled_from(
         st.sampled_from([0.5, 1.5, 2.0]),
     ]
 )
-CONTAINERS = st.sampled_from([list, tuple, np.array, pd.Series, pd.Categorical])
+CONTAINERS = st.sampled_from(
+    [list, tuple, np.array, pd.Series, pd.Categorical, lambda c: np.fromiter(c[::-1], object)[::-1]]
+)
 
 
 @given(st.data())
