@@ -110,7 +110,7 @@ def large_rows(cython: Any) -> Iterator[_Row]:
         "cart-pole, 648 cells": pole,
     }.items():
         seconds, run = best_time(partial(rl.train, problem, LEARNER, steps=steps, seed=0))
-        study = partial(rl.sweep, problem, LEARNER, runs=4, steps=steps // 4, seed=0)
+        study = partial(rl.sweep, problem, LEARNER, runs=4, steps=steps // 4, seed=0, threads=1)
         yield [name, len(run.q), seconds / steps * 1e9, best_time(study).seconds / steps * 1e9]
 
 
@@ -186,7 +186,7 @@ def main() -> None:
         )
         print_table(
             "Without a model, ns/step",
-            ["Problem", "Rows in the table", "train", "sweep, all cores"],
+            ["Problem", "Rows in the table", "train", "sweep"],
             large_rows(cython),
         )
     print_table(

@@ -12,6 +12,7 @@ class LiveRun final : public Run {
     session_ = std::make_unique<LiveSession>(experiment, seed);
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has taken the GIL the same way
   ~LiveRun() override {
     const py::gil_scoped_acquire with_gil;
     session_.reset();

@@ -10,7 +10,7 @@ void bind_model(py::module_ module);
 void bind_plan(py::module_ module);
 void bind_tables(py::module_ module);
 void bind_search(py::module_ module);
-void bind_simulated(py::module_ module);
+void bind_simulated(const py::module_& module);
 void bind_simulator(py::module_ module);
 
 }  // namespace rlfast::bindings

@@ -83,7 +83,7 @@ class Stepper {
 
 }  // namespace
 
-void bind_simulated(py::module_ module) {
+void bind_simulated(const py::module_& module) {
   py::class_<Tabulation>(module, "Tabulation")
       .def(py::init([](const Partition& partition, std::uint64_t n_keys, const Settings& settings,
                        const py::object& policy) {

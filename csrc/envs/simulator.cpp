@@ -18,7 +18,7 @@ void require_within(const std::string& field, std::int64_t value, std::int64_t l
 }
 
 // The version is read alone first, since another version's struct may be shorter.
-const rlfast_env& validated(const rlfast_env& env) {
+rlfast_env validated(const rlfast_env& env) {
   if (env.version != RLFAST_ABI_VERSION) {
     throw std::invalid_argument("the environment was built for version " + to_string(env.version) +
                                 " of rlfast.h, but this is version " +
