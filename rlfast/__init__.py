@@ -104,6 +104,7 @@ __all__ = [
 _LAZY_MODULES = {
     "compose",
     "games",
+    "go",
     "neural",
     "reference",
 }

@@ -23,6 +23,8 @@ KINDS = {
     "Evaluation": "rlfast.planning.results:Evaluation",
     "ExpectedSarsa": "rlfast.learners:ExpectedSarsa",
     "Exponential": "rlfast.schedules:Exponential",
+    "GoModel": "rlfast.go.model:Model",
+    "GoPatterns": "rlfast.go.patterns:Patterns",
     "Labels": "rlfast.mdp.labels:Labels",
     "Linear": "rlfast.schedules:Linear",
     "Log": "rlfast.mdp.log:Log",

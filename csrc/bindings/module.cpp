@@ -4,6 +4,7 @@
 namespace rlfast::bindings {
 
 void bind_batch(py::module_ module);
+void bind_go(py::module_ module);
 void bind_learn(py::module_ module);
 void bind_compose(py::module_ module);
 void bind_model(py::module_ module);
@@ -37,4 +38,5 @@ PYBIND11_MODULE(_core, module) {
   bind_simulated(module.def_submodule("simulated"));
   bind_batch(module.def_submodule("batch"));
   bind_search(module.def_submodule("search"));
+  bind_go(module.def_submodule("go"));
 }

@@ -10,7 +10,7 @@
 namespace rlfast::bindings {
 
 // An evaluator that calls `(priors, values) = callable(describe(leaves))`, or none for None.
-template <Game G, class Describe>
+template <class G, class Describe>
 search::Evaluator<G> python_evaluator(const py::object& callable, const Describe& describe) {
   if (callable.is_none()) return {};
   return [callable, describe](std::span<const G> leaves, std::span<float> priors,

@@ -53,7 +53,7 @@ struct Summary {
 
 // Fills `priors` (leaves by n_moves; finite weights, not negative) and `values` (per leaf, for the
 // player to move there). No leaf is over. It is called on the thread that called `run`.
-template <Game G>
+template <class G>
 using Evaluator = std::function<void(std::span<const G> leaves, std::span<float> priors,
                                      std::span<double> values)>;
 

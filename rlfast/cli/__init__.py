@@ -23,6 +23,7 @@ COMMANDS: dict[str, str] = {
     "demo": "learn a small grid and show the result",
     "solve": "find the optimal policy of a model or a log",
     "train": "learn from a model, a log or a Gymnasium environment",
+    "go": "play Go, referee matches and train an engine",
 }
 
 _USER_ERRORS = (

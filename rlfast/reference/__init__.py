@@ -3,7 +3,7 @@
 Nothing here calls the compiled extension.
 """
 
-from rlfast.reference import compose
+from rlfast.reference import compose, go
 from rlfast.reference.learning import train
 from rlfast.reference.planning import bellman, evaluate, simulate, solve
 from rlfast.reference.search import mcts
@@ -12,6 +12,7 @@ __all__ = [
     "bellman",
     "compose",
     "evaluate",
+    "go",
     "mcts",
     "simulate",
     "solve",

@@ -29,6 +29,8 @@ GAMES = {
     "connect four": games.ConnectFour,
     "python tic-tac-toe": twins.TicTacToe,
     "python connect four": twins.ConnectFour,
+    "go": lambda: rl.go.Board(3),
+    "python go": lambda: rl.reference.go.Board(2),
     "nim": Nim,
     "repeated turns": lambda: Spending([0, 0, 1, 1, 0]),
     "dice": lambda: Reroll(3),

@@ -1,0 +1,1 @@
+"""The stages that train a Go engine. Each keeps its checkpoints in one folder."""
