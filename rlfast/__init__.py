@@ -13,6 +13,7 @@ from rlfast._extension import __version__, simd_level
 from rlfast._progress import Interrupted
 from rlfast.exploration import CountBonus, EpsilonGreedy, Softmax
 from rlfast.files import read_log, read_mdp
+from rlfast.gradient import Reinforce
 from rlfast.learners import (
     TD,
     DoubleQLearning,
@@ -24,7 +25,7 @@ from rlfast.learners import (
     Uniform,
     grid,
 )
-from rlfast.learning import Agent, History, Run, Sweep, sweep, train
+from rlfast.learning import Agent, History, PolicyRun, Run, Sweep, imitate, sweep, train
 from rlfast.mdp import MDP, Log
 from rlfast.planning import (
     ConvergenceError,
@@ -67,7 +68,9 @@ __all__ = [
     "Log",
     "MonteCarlo",
     "PerVisit",
+    "PolicyRun",
     "QLearning",
+    "Reinforce",
     "Run",
     "Sarsa",
     "SearchOptions",
@@ -87,6 +90,7 @@ __all__ = [
     "evaluate",
     "get_include",
     "grid",
+    "imitate",
     "iterate",
     "load",
     "mcts",

@@ -134,9 +134,10 @@ void LiveEnv::record(std::int64_t call) {
   if (!history_.empty()) history_.push_back(call);
 }
 
-std::uint64_t LiveEnv::key() const {
+std::uint64_t LiveEnv::key() {
   try {
-    return key_of(partition_, observation_);
+    const std::uint64_t key = key_of(partition_, observation_, numbers_);
+    return numbers_.empty() ? key : 0;
   } catch (const std::invalid_argument& error) {
     throw SimulatorError(error.what());
   }

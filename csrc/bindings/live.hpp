@@ -25,6 +25,10 @@ class LiveEnv {
 
   [[nodiscard]] const History& history() const { return history_; }
 
+  // From then on, `numbers` holds those of the latest observation, and every key is 0.
+  void keep_numbers() { numbers_.resize(partition_.axes().size()); }
+  [[nodiscard]] std::span<const double> numbers() const { return numbers_; }
+
   // Makes the next reset a seeded one.
   void forget() { history_.clear(); }
 
@@ -41,7 +45,7 @@ class LiveEnv {
   int step(std::int64_t action, rlfast_output* out);
   int legal(std::uint8_t* allowed) const;
   void record(std::int64_t call);
-  [[nodiscard]] std::uint64_t key() const;
+  std::uint64_t key();
 
   py::object reset_, step_;
   py::tuple actions_;
@@ -49,6 +53,7 @@ class LiveEnv {
   py::str mask_name_{"action_mask"};
   py::object observation_, info_;
   History history_;
+  std::vector<double> numbers_;
 };
 
 }  // namespace rlfast::bindings

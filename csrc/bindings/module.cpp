@@ -5,6 +5,7 @@ namespace rlfast::bindings {
 
 void bind_batch(py::module_ module);
 void bind_go(py::module_ module);
+void bind_gradient(py::module_ module);
 void bind_learn(py::module_ module);
 void bind_compose(py::module_ module);
 void bind_model(py::module_ module);
@@ -36,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   bind_tables(module.def_submodule("tables"));
   bind_simulator(module.def_submodule("simulator"));
   bind_simulated(module.def_submodule("simulated"));
+  bind_gradient(module.def_submodule("gradient"));
   bind_batch(module.def_submodule("batch"));
   bind_search(module.def_submodule("search"));
   bind_go(module.def_submodule("go"));

@@ -9,8 +9,8 @@ namespace {
 
 class KeyReader {
  public:
-  KeyReader(const Partition& partition, py::handle observation)
-      : partition_(partition), whole_(observation) {}
+  KeyReader(const Partition& partition, py::handle observation, std::span<double> numbers)
+      : partition_(partition), whole_(observation), numbers_(numbers) {}
 
   std::uint64_t key() {
     read(whole_, 0);
@@ -52,6 +52,10 @@ class KeyReader {
         axis.is_real ? bin_of(axis, number) : offset_of(axis, number);
     if (!digit) fail("is outside the observation space at position " + std::to_string(count_));
     key_ = partition_.extend(key_, axis, *digit);
+    if (!numbers_.empty()) {
+      numbers_[count_] = PyFloat_AsDouble(number.ptr());
+      if (std::isinf(numbers_[count_])) fail("is infinite at position " + std::to_string(count_));
+    }
     ++count_;
   }
 
@@ -93,14 +97,16 @@ class KeyReader {
 
   const Partition& partition_;
   py::handle whole_;
+  std::span<double> numbers_;
   std::size_t count_ = 0;
   std::uint64_t key_ = 0;
 };
 
 }  // namespace
 
-std::uint64_t key_of(const Partition& partition, py::handle observation) {
-  return KeyReader(partition, observation).key();
+std::uint64_t key_of(const Partition& partition, py::handle observation,
+                     std::span<double> numbers) {
+  return KeyReader(partition, observation, numbers).key();
 }
 
 }  // namespace rlfast::bindings

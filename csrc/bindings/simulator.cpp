@@ -128,7 +128,17 @@ void bind_simulator(py::module_ module) {
             return Partition(std::move(axes), is_hashed);
           }),
           "axes"_a, "is_hashed"_a)
-      .def("key", &key_of, "observation"_a);
+      .def(
+          "key", [](const Partition& self, py::handle seen) { return key_of(self, seen); },
+          "observation"_a)
+      .def(
+          "numbers",
+          [](const Partition& self, py::handle seen) {
+            Array<double> numbers(std::ssize(self.axes()));
+            key_of(self, seen, {numbers.mutable_data(), self.axes().size()});
+            return numbers;
+          },
+          "observation"_a);
 
   py::class_<LiveEnv>(module, "LiveEnv")
       .def(py::init<py::object, py::typing::Tuple<int, py::ellipsis>, Partition>(), "env"_a,

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
-from . import batch, compose, go, learn, model, plan, search, simulated, simulator, tables
+from . import batch, compose, go, gradient, learn, model, plan, search, simulated, simulator, tables
 
 __all__: list[str] = [
     "active_level",
     "batch",
     "compose",
     "go",
+    "gradient",
     "learn",
     "model",
     "plan",

@@ -3,6 +3,9 @@ from __future__ import annotations
 import collections.abc
 import typing
 
+import numpy
+import numpy.typing
+
 __all__: list[str] = [
     "ABI_VERSION",
     "MAX_ACTIONS",
@@ -62,6 +65,7 @@ class Partition:
         is_hashed: bool,
     ) -> None: ...
     def key(self, observation: typing.Any) -> int: ...
+    def numbers(self, observation: typing.Any) -> numpy.typing.NDArray[numpy.float64]: ...
 
 class LiveEnv:
     def __init__(

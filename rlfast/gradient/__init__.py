@@ -1,1 +1,5 @@
 """Policy gradients: REINFORCE and imitation with softmax policies."""
+
+from rlfast.gradient.learner import Reinforce
+
+__all__ = ["Reinforce"]

@@ -1,5 +1,6 @@
 """Pairs a learner with a problem for the kernels, and refuses the pairs that cannot work."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from rlfast import _checks, _core
@@ -7,7 +8,9 @@ from rlfast._budget import Budget
 from rlfast._fitting import fit, table_shape
 from rlfast._models import kernel_model, kernel_sampler, once_per_model
 from rlfast._types import Floats
+from rlfast.gradient.learner import Reinforce
 from rlfast.learners import Learner, MonteCarlo, QLearning
+from rlfast.learning.reinforced import reinforce_experiment, require_q_tables
 from rlfast.learning.settings import kernel_settings
 from rlfast.learning.simulated import on_simulator
 from rlfast.mdp import MDP
@@ -20,21 +23,31 @@ def experiment_of(
     problem: Any, learner: Any, budget: Budget, sampling: str
 ) -> "_core.learn.Experiment":
     """The kernel's form of a learner on a problem."""
-    require_learner(learner)
+    if not isinstance(learner, Reinforce):
+        require_learner(learner)
     if _checks.one_of("sampling", sampling, SAMPLINGS) == "transitions":
         _check_transitions(learner, budget)
+    require_problem(problem)
+    if isinstance(learner, Reinforce):
+        return reinforce_experiment(problem, learner)
     if isinstance(problem, Simulation):
         if sampling == "transitions":
             raise ValueError("sampling='transitions' needs an MDP, in which any state can be set")
         return on_simulator(problem, learner)
-    if not isinstance(problem, MDP):
-        raise TypeError(f"problem must be an MDP or a simulator, not {type(problem).__name__}")
     return _on_model(problem, learner, budget, sampling == "transitions")
 
 
-def problem_of(problem: Any) -> Any:
+def problem_of(problem: Any, learners: Iterable[Any]) -> Any:
     """The form in which the verbs and their results hold a problem."""
-    return simulation_of(problem) if is_simulator(problem) else problem
+    may_be_real = all(isinstance(learner, Reinforce) for learner in learners)
+    return simulation_of(problem, may_be_real=may_be_real) if is_simulator(problem) else problem
+
+
+def require_problem(problem: Any) -> Any:
+    """Raise an error unless this is one of the forms that ``problem_of`` gives."""
+    if not isinstance(problem, MDP | Simulation):
+        raise TypeError(f"problem must be an MDP or a simulator, not {type(problem).__name__}")
+    return problem
 
 
 def with_env(problem: Any, env: Any) -> Any:
@@ -54,6 +67,7 @@ def require_learner(learner: object) -> None:
 
 def checked_truth(truth: Any, problem: MDP, learner: Learner) -> Floats:
     """A table to measure errors against: an array of Q or V, or a result that holds one."""
+    require_q_tables([learner], "truth")
     values = getattr(truth, "v" if learner.predicts else "q", truth)
     table = _checks.floats("truth", values).copy()
     shape = table_shape(problem, learner)

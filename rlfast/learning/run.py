@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from rlfast.mdp import Labels
 from rlfast.simulators.observations import never_met
 
 DIVERGED = "the values overflowed; try a smaller alpha, a smaller lam or n, or smaller rewards"
+
+
+_Run = TypeVar("_Run", bound="Run")
 
 
 class Recipe(NamedTuple):
@@ -57,7 +60,7 @@ class Run(StateValues, Saveable):
     _snapshot: dict[str, Any]
 
     def __post_init__(self) -> None:
-        for array in self.returns, self.lengths, self._tracked, self._snapshot["q"]:
+        for array in self.returns, self.lengths, self._tracked, *self._snapshot.values():
             array.setflags(write=False)
 
     @property
@@ -138,7 +141,7 @@ class Run(StateValues, Saveable):
         steps: int | None = None,
         problem: Any = None,
         progress: bool | None = None,
-    ) -> "Run":
+    ) -> Self:
         """The run after that many more episodes or steps: the same bits as one long run.
 
         A file holds no code, so a loaded run needs its simulator again, as ``problem``.
@@ -146,7 +149,7 @@ class Run(StateValues, Saveable):
         budget = Budget.of(episodes, steps)
         recipe = self._recipe._replace(problem=with_env(self.problem, problem))
         experiment = experiment_of(recipe.problem, self.learner, budget, recipe.sampling)
-        return advance(recipe, experiment, self, budget, progress)
+        return advance(type(self), recipe, experiment, self, budget, progress)
 
     def plot(self, kind: str = "values", *, ax: Any = None) -> Any:
         """Draw the "values" and policy, the "returns" or "lengths" by episode, or the "history"."""
@@ -196,12 +199,13 @@ class Run(StateValues, Saveable):
 
 
 def advance(
+    kind: type[_Run],
     recipe: Recipe,
     experiment: "_core.learn.Experiment",
     earlier: Run | None,
     budget: Budget,
     progress: bool | None,
-) -> Run:
+) -> _Run:
     """Spend a budget on a new run, or on an earlier one."""
     goal = Budget(budget.unit, budget.amount + getattr(earlier, budget.unit, 0))
     interval = recipe.interval.as_steps_and_episodes() if recipe.interval else (None, None)
@@ -220,7 +224,7 @@ def advance(
         returns = np.concatenate([earlier.returns, returns])
         lengths = np.concatenate([earlier.lengths, lengths])
         tracked = np.concatenate([earlier._tracked, tracked])
-    run = watch.deliver(Run(steps, returns, lengths, recipe, tracked, snapshot))
+    run = watch.deliver(kind(steps, returns, lengths, recipe, tracked, snapshot))
     if has_diverged:
         raise FloatingPointError(f"{recipe.learner!r} diverged: {DIVERGED}")
     return run

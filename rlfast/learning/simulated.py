@@ -12,11 +12,7 @@ from rlfast.simulators.simulation import Simulation
 
 def on_simulator(simulation: Simulation, learner: Learner) -> "_core.learn.Experiment":
     """The experiment that steps the simulation's environment."""
-    if simulation.env is None:
-        raise ValueError(
-            f"the code of {simulation.name} was not kept with this result; pass the environment "
-            "again as problem="
-        )
+    simulation.require_env()
     tabulation = tabulation_of(simulation, learner, simulation._partition)
     if simulation.is_live:
         actions = tuple(simulation.actions)

@@ -14,6 +14,7 @@ from rlfast._progress import Progress
 from rlfast._types import PathLike
 from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
 from rlfast.learning.parts import MAX_RECORDED, Plan, Records, run_part
+from rlfast.learning.reinforced import require_q_tables
 from rlfast.learning.run import DIVERGED
 from rlfast.learning.study import Sweep
 from rlfast.learning.workers import count_remote_workers, run_parts
@@ -67,11 +68,13 @@ def sweep(
     learners = tuple(learners) if isinstance(learners, Iterable) else (learners,)
     if not learners:
         raise ValueError("a sweep needs at least one learner")
-    problem, sampling = replaying(problem_of(problem), learners, sampling)
+    problem, sampling = replaying(problem_of(problem, learners), learners, sampling)
     for learner in learners:
         experiment_of(problem, learner, budget, sampling)
     if greedy_value and (not isinstance(problem, MDP) or any(one.predicts for one in learners)):
         raise ValueError("greedy_value needs an MDP, and learners that seek the best policy")
+    if keep_q or truth is not None:
+        require_q_tables(learners, "keep_q" if keep_q else "truth")
     if (keep_q or truth is not None) and len({one.predicts for one in learners}) > 1:
         raise ValueError("keep_q and truth need learners that all predict V, or all learn Q")
     bins = _DEFAULT_BINS[budget.unit] if bins is None else _checks.integer("bins", bins, 1)

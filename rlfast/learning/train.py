@@ -5,8 +5,12 @@ from typing import Any
 from rlfast import _checks
 from rlfast._budget import Budget
 from rlfast._fitting import replaying
+from rlfast.gradient.learner import Reinforce
 from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
+from rlfast.learning.policy_run import PolicyRun
+from rlfast.learning.reinforced import require_q_tables
 from rlfast.learning.run import Recipe, Run, advance
+from rlfast.mdp import MDP
 
 _DEFAULT_MEASUREMENTS = 100
 
@@ -28,7 +32,8 @@ def train(
     Args:
         problem: What to learn: an ``MDP``, a ``CompiledEnv``, a Gymnasium environment or its id
             (stepped live), or what ``discretise`` makes of one.
-        learner: How to learn, such as ``QLearning(gamma=0.99)``.
+        learner: How to learn, such as ``QLearning(gamma=0.99)``. ``Reinforce`` gives a
+            ``PolicyRun``.
         episodes: The budget in finished episodes, truncated ones included.
         steps: The budget in steps.
         seed: One seed gives the same bits on every processor. None draws one, and records it.
@@ -44,11 +49,14 @@ def train(
         FloatingPointError: The values overflowed.
     """
     budget = Budget.of(episodes, steps)
-    problem, sampling = replaying(problem_of(problem), [learner], sampling)
+    problem, sampling = replaying(problem_of(problem, [learner]), [learner], sampling)
     experiment = experiment_of(problem, learner, budget, sampling)
     if truth is not None:
         truth = checked_truth(truth, problem, learner)
         track = max(budget.amount // _DEFAULT_MEASUREMENTS, 1) if track is None else track
+    if track is not None and not isinstance(problem, MDP):
+        require_q_tables([learner], "on a simulator, track")
     interval = None if track is None else Budget(budget.unit, _checks.integer("track", track, 1))
     recipe = Recipe(problem, learner, _checks.seed(seed), sampling, interval, truth)
-    return advance(recipe, experiment, None, budget, progress)
+    kind = PolicyRun if isinstance(learner, Reinforce) else Run
+    return advance(kind, recipe, experiment, None, budget, progress)

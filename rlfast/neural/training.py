@@ -9,6 +9,7 @@ from torch import nn
 from torch.optim import Optimizer
 
 from rlfast import _checks
+from rlfast._budget import Budget
 from rlfast._progress import Progress
 from rlfast._types import Floats, Integers
 from rlfast.neural.columns import Columns
@@ -84,10 +85,7 @@ def reinforce(
         progress: Whether to show a bar; by default, in a terminal after a second.
     """
     gamma = _checks.real("gamma", gamma, 0, 1)
-    if (episodes is None) == (steps is None):
-        raise TypeError("give either episodes or steps")
-    unit = "episodes" if steps is None else "steps"
-    budget = _checks.integer(unit, episodes if steps is None else steps)
+    unit, budget = Budget.of(episodes, steps)
     batch = _checks.integer("batch", batch, 1, MAX_EPISODES)
     critic = baseline if isinstance(baseline, nn.Module) else None
     is_batch_mean = critic is None and _checks.flag("baseline", baseline)

@@ -4,6 +4,7 @@ Nothing here calls the compiled extension.
 """
 
 from rlfast.reference import compose, go
+from rlfast.reference.gradient import imitate
 from rlfast.reference.learning import train
 from rlfast.reference.planning import bellman, evaluate, simulate, solve
 from rlfast.reference.search import mcts
@@ -13,6 +14,7 @@ __all__ = [
     "compose",
     "evaluate",
     "go",
+    "imitate",
     "mcts",
     "simulate",
     "solve",

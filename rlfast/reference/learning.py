@@ -11,26 +11,32 @@ from rlfast._budget import Budget
 from rlfast._fitting import fit, replaying
 from rlfast._types import Floats, Integers
 from rlfast._values import NO_ACTION, StateValues
+from rlfast.gradient import Reinforce
 from rlfast.learners import Learner
 from rlfast.mdp import MDP, Labels
 from rlfast.reference._agent import EVENT_STREAM, Agent
 from rlfast.reference._random import Random
 from rlfast.reference._rules import rule_for
 from rlfast.reference._sampling import Sampler, Step
+from rlfast.reference.gradient import PolicyRun
 
 
 def train(
     problem: Any,
-    learner: Learner,
+    learner: Learner | Reinforce,
     *,
     episodes: int | None = None,
     steps: int | None = None,
     seed: int | None = None,
     sampling: str = "episodes",
-) -> "Run":
-    """As ``rlfast.train``, on an MDP or a log."""
+) -> "Run | PolicyRun":
+    """As ``rlfast.train``, on an MDP or a log; with ``Reinforce``, also on a ``CompiledEnv``."""
     _checks.one_of("sampling", sampling, ["episodes", "transitions"])
     problem, sampling = replaying(problem, [learner], sampling)
+    if isinstance(learner, Reinforce):
+        return PolicyRun(problem, learner, _checks.seed(seed)).resume(
+            episodes=episodes, steps=steps
+        )
     start = Run(problem, learner, _checks.seed(seed), sampling == "transitions")
     return start.resume(episodes=episodes, steps=steps)
 

@@ -32,6 +32,7 @@ class Simulation(Saveable):
         env: A ``CompiledEnv``, a Gymnasium environment or its id; None if a file could not hold it.
         name: What the environment is called.
         actions: The action labels in index order.
+        is_real: Whether the observations are real and left as they are, for ``Reinforce``.
     """
 
     env: Any
@@ -39,6 +40,7 @@ class Simulation(Saveable):
     actions: Labels
     _partition: Partition | Numbering
     _options: str = ""  # tells apart environments that a file cannot hold
+    is_real: bool = False
     _lock: RLock = field(default_factory=RLock, init=False)
 
     @property
@@ -64,6 +66,7 @@ class Simulation(Saveable):
 
     def table_shape(self) -> tuple[int, int]:
         """(S, A). It is an error if the table grows as states are met."""
+        self.require_discrete()
         if self.n_states is None:
             raise ValueError(
                 f"{self.name} has over {MAX_DENSE_CELLS:,} state-action pairs, so a run's table "
@@ -71,6 +74,22 @@ class Simulation(Saveable):
                 "(use rerun), truth, target, and an array for q0 or policy"
             )
         return self.n_states, self.n_actions
+
+    def require_discrete(self) -> None:
+        """Raise an error unless a table can index the observations."""
+        if self.is_real:
+            raise ValueError(
+                f"{self.name} has real observations, which a table cannot index; "
+                "pass rlfast.discretise(env, bins, low=..., high=...) instead"
+            )
+
+    def require_env(self) -> None:
+        """Raise an error if the environment was left behind by saving."""
+        if self.env is None:
+            raise ValueError(
+                f"the code of {self.name} was not kept with this result; pass the environment "
+                "again as problem="
+            )
 
     def _states_of(self, keys: Keys) -> Labels:
         return Observations(self._partition, saved_array("keys", keys, np.uint64, (None,)))
@@ -95,11 +114,13 @@ class Simulation(Saveable):
             yield env
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Simulation, (self.env, self.name, self.actions, self._partition, self._options)
+        fields = self.env, self.name, self.actions, self._partition, self._options, self.is_real
+        return Simulation, fields
 
     def __repr__(self) -> str:
         states = "hashed" if self.n_states is None else f"{self.n_states:,}"
-        return f"<Simulation of {self.name}: {states} states, {self.n_actions:,} actions>"
+        sees = "real observations" if self.is_real else f"{states} states"
+        return f"<Simulation of {self.name}: {sees}, {self.n_actions:,} actions>"
 
     def _to_record(self) -> dict[str, Any]:
         return {
@@ -108,12 +129,14 @@ class Simulation(Saveable):
             "actions": self.actions,
             "partition": self._partition,
             "options": self._options,
+            "is_real": self.is_real,
         }
 
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
         fields = (record[name] for name in ("name", "actions", "partition", "options"))
-        return cls(env_of_record(record["env"]), *fields)
+        simulation = cls(env_of_record(record["env"]), *fields)
+        return replace(simulation, is_real=record.get("is_real", False))
 
 
 def discretise(env: Any, bins: Any, *, low: Any = None, high: Any = None) -> Simulation:
@@ -147,18 +170,19 @@ def is_simulator(problem: object) -> bool:
     )
 
 
-def simulation_of(problem: Any) -> Simulation:
-    """A simulator whose observations are discrete, or have been made so."""
+def simulation_of(problem: Any, *, may_be_real: bool = False) -> Simulation:
+    """A simulator whose observations are discrete or have been made so, unless ``may_be_real``."""
     if isinstance(problem, Simulation):
-        return problem
-    name, actions, numbers = _describe(problem)
-    if not all(number.is_whole for number in numbers):
-        raise ValueError(
-            f"{name} has real observations, which a table cannot index; "
-            "pass rlfast.discretise(env, bins, low=..., high=...) instead"
-        )
-    partition = Partition(tuple((number.low, number.high) for number in numbers))
-    return Simulation(problem, name, actions, partition, options_of(problem))
+        simulation = problem
+    else:
+        name, actions, numbers = _describe(problem)
+        no_edges = np.empty(0)
+        partition = Partition(tuple((n.low, n.high) if n.is_whole else no_edges for n in numbers))
+        is_real = not all(number.is_whole for number in numbers)
+        simulation = Simulation(problem, name, actions, partition, options_of(problem), is_real)
+    if not may_be_real:
+        simulation.require_discrete()
+    return simulation
 
 
 def simulation_with_actions(actions: Any) -> Simulation:

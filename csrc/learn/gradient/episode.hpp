@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/buffer.hpp"
+#include "core/require.hpp"
 
 namespace rlfast::gradient {
 
@@ -25,6 +26,17 @@ struct Sight {
     return legal.empty() ? choice : legal[choice];
   }
 };
+
+// A mask as a sight's list of legal actions, which is kept in `list`.
+inline std::span<const std::int32_t> list_legal(std::span<const bool> mask,
+                                                std::vector<std::int32_t>& list) {
+  list.clear();
+  for (std::int32_t action = 0; action < std::ssize(mask); ++action) {
+    if (mask[action]) list.push_back(action);
+  }
+  require(!list.empty(), "legal has a row in which no action is allowed");
+  return list;
+}
 
 class Episode {
  public:
@@ -61,6 +73,13 @@ class Episode {
     step.n_legal = static_cast<std::int32_t>(sight.legal.size());
     if (!sight.legal.empty()) legal_.insert(legal_.end(), sight.legal.begin(), sight.legal.end());
     return step;
+  }
+
+  // Forgets all else, and returns this sight in the form that policies take.
+  Sight only(const Sight& seen) {
+    clear();
+    begin_step(seen);
+    return sight(0);
   }
 
   void clear() {

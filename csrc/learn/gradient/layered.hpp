@@ -5,6 +5,7 @@
 // return depends on how much time is left.
 #pragma once
 
+#include "core/random.hpp"
 #include "learn/gradient/parts.hpp"
 #include "learn/gradient/softmax.hpp"
 
@@ -16,7 +17,7 @@ class HiddenLayer {
   HiddenLayer(const Design& design, std::uint64_t seed)
       : weights(0, design.hidden),
         n_features_(design.n_features),
-        seed_(seed),
+        seed_(mix(seed)),
         gradient_(weights),
         units_(1, design.hidden) {
     if (n_features_ > 0) grow(n_features_ + 1, 1);
@@ -129,10 +130,11 @@ class LayeredPolicy final : public Policy {
       const Pass pass = forward(sight);
       if (design_.baseline) {
         double* timed = by_time_[t];
-        error -= timed[kTimeValue] + state_value(pass.phi);
+        const double by_state = state_value(pass.phi);
+        error -= timed[kTimeValue] + by_state;
         timed[kTimeValue] += baseline_rate(++timed[kTimeUpdates]) * error;
-        add_scaled(value_gradient_[0], error, pass.phi, size);
-        errors += error;
+        add_scaled(value_gradient_[0], error - kShrinkage * by_state, pass.phi, size);
+        errors += error - kShrinkage * by_state;
         squares += dot(pass.phi, pass.phi, size) + 1;
       }
       accumulate(sight, pass, episode[t].choice, discount * error);
@@ -161,29 +163,34 @@ class LayeredPolicy final : public Policy {
     hidden_.paces.restart();
   }
 
-  [[nodiscard]] Memory save() const override { return memory_of(*this); }
-
-  void restore(const Memory& memory) override {
-    by_time_.resize(std::ssize(entry(memory, "values_by_time")) / by_time_.width);
-    if (kHasHidden) reserve_states(std::ssize(entry(memory, "hidden_weights")) / design_.hidden);
-    restore_into(*this, memory);
-    standardiser_.rescale();
+  [[nodiscard]] bool is_finite() const override {
+    return standardiser_.is_finite() && hidden_.weights.is_finite() && weights_.is_finite() &&
+           bias_.is_finite() && pace_.is_finite() && value_bias_.is_finite();
   }
 
-  static void each_matrix(auto& self, const auto& visit) {
-    visit("moments", self.standardiser_.moments);
-    if (kHasHidden) visit("hidden_weights", self.hidden_.weights);
-    if (kHasHidden) visit("hidden_paces", self.hidden_.paces);
-    visit("weights", self.weights_);
-    visit("bias", self.bias_);
-    visit("paces", self.pace_);
-    visit("value_weights", self.value_weights_);
-    visit("value_bias", self.value_bias_);
-    visit("values_by_time", self.by_time_);
+  void persist(Snapshot& snapshot) override {
+    if (snapshot.is_restoring) {
+      by_time_.resize(std::ssize(snapshot.reals["values_by_time"]) / by_time_.width);
+    }
+    standardiser_.persist(snapshot);
+    if (kHasHidden) {
+      reserve_states(std::ssize(snapshot.reals["hidden_weights"]) / design_.hidden);
+      hidden_.weights.persist(snapshot, "hidden_weights");
+      hidden_.paces.persist(snapshot, "hidden_paces");
+    }
+    weights_.persist(snapshot, "weights");
+    bias_.persist(snapshot, "bias");
+    pace_.persist(snapshot, "paces");
+    value_weights_.persist(snapshot, "value_weights");
+    value_bias_.persist(snapshot, "value_bias");
+    by_time_.persist(snapshot, "values_by_time");
   }
 
  private:
   static constexpr std::int64_t kTimeUpdates = 0, kTimeValue = 1;
+  // Either part of the baseline can hold a constant. Without a pull towards zero on one, they
+  // drift apart, and the terms of rarely reached time steps go stale.
+  static constexpr double kShrinkage = 0.1;
 
   struct Pass {
     const double* inputs;

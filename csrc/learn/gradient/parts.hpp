@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "core/require.hpp"
 #include "learn/gradient/policy.hpp"
 #include "learn/gradient/vectors.hpp"
 
@@ -35,18 +35,21 @@ struct Matrix {
   [[nodiscard]] std::int64_t rows() const { return stride == 0 ? 0 : size() / stride; }
   void resize(std::int64_t n_rows) { cells.resize(n_rows * stride); }
 
-  [[nodiscard]] Buffer<double> packed() const {
-    Buffer<double> flat(rows() * width);
-    for (std::int64_t row = 0, n_rows = rows(); row < n_rows; ++row) {
-      std::copy_n((*this)[row], width, flat.data() + row * width);
-    }
-    return flat;
+  [[nodiscard]] bool is_finite() const {
+    return std::ranges::all_of(cells, [](double cell) { return std::isfinite(cell); });
   }
 
-  void unpack(const Buffer<double>& flat) {
-    require(std::ssize(flat) == rows() * width, "the saved policy has another shape");
-    for (std::int64_t row = 0, n_rows = rows(); row < n_rows; ++row) {
-      std::copy_n(flat.data() + row * width, width, (*this)[row]);
+  void persist(Snapshot& snapshot, const std::string& name) {
+    const std::int64_t n_rows = rows();
+    Buffer<double>& flat = snapshot.reals[name];
+    snapshot.check(std::ssize(flat) == n_rows * width, name);
+    flat.resize(n_rows * width);
+    for (std::int64_t row = 0; row < n_rows; ++row) {
+      if (snapshot.is_restoring) {
+        std::copy_n(flat.data() + row * width, width, (*this)[row]);
+      } else {
+        std::copy_n((*this)[row], width, flat.data() + row * width);
+      }
     }
   }
 };
@@ -104,19 +107,17 @@ class Touched {
 class Standardiser {
  public:
   Standardiser(std::int64_t n_features, bool is_on)
-      : is_on_(is_on && n_features > 0), moments(3, n_features), work_(4, n_features) {
-    rescale();
-  }
+      : is_on_(is_on && n_features > 0), moments_(3, n_features), work_(2, n_features) {}
 
-  [[nodiscard]] bool is_blank() const { return is_on_ && moments[kCount][0] == 0; }
+  [[nodiscard]] bool is_blank() const { return is_on_ && moments_[kCount][0] == 0; }
 
   // Valid until the next call.
   [[gnu::always_inline]] const double* operator()(const double* features) {
     if (!is_on_) return features;
-    const double* mean = moments[kMean];
+    const double* mean = moments_[kMean];
     const double* scale = work_[kScale];
     double* out = work_[kOut];
-    for (std::int64_t i = 0, size = moments.stride; i < size; i += kLanes) {
+    for (std::int64_t i = 0, size = moments_.stride; i < size; i += kLanes) {
       const Reals z = (at(features + i) - at(mean + i)) * at(scale + i);
       xsimd::min(xsimd::max(z, Reals(-kClip)), Reals(kClip)).store_aligned(out + i);
     }
@@ -126,9 +127,9 @@ class Standardiser {
   void observe(const Episode& episode) {
     if (!is_on_ || episode.length() == 0) return;
     // Sums of deviations from a nearby centre keep their precision under any offset.
-    if (is_blank()) std::copy_n(episode.sight(0).features, moments.stride, moments[kMean]);
-    for (std::int64_t i = 0; i < moments.stride; i += kLanes) {
-      const Reals centre = at(moments[kMean] + i);
+    if (is_blank()) std::copy_n(episode.sight(0).features, moments_.stride, moments_[kMean]);
+    for (std::int64_t i = 0; i < moments_.stride; i += kLanes) {
+      const Reals centre = at(moments_[kMean] + i);
       Reals sum(0.0);
       Reals squares(0.0);
       for (std::int64_t t = 0; t < episode.length(); ++t) {
@@ -136,24 +137,31 @@ class Standardiser {
         sum += deviation;
         squares += deviation * deviation;
       }
-      const Reals count = at(moments[kCount] + i) + static_cast<double>(episode.length());
+      const Reals count = at(moments_[kCount] + i) + static_cast<double>(episode.length());
       const Reals shift = sum / count;
-      count.store_aligned(moments[kCount] + i);
-      (centre + shift).store_aligned(moments[kMean] + i);
-      (at(moments[kSquares] + i) + (squares - sum * shift)).store_aligned(moments[kSquares] + i);
+      count.store_aligned(moments_[kCount] + i);
+      (centre + shift).store_aligned(moments_[kMean] + i);
+      (at(moments_[kSquares] + i) + (squares - sum * shift)).store_aligned(moments_[kSquares] + i);
     }
     rescale();
   }
 
+  [[nodiscard]] bool is_finite() const { return moments_.is_finite(); }
+
+  void persist(Snapshot& snapshot) {
+    moments_.persist(snapshot, "moments");
+    rescale();
+  }
+
+ private:
   void rescale() {
-    for (std::int64_t i = 0; i < moments.stride; i += kLanes) {
-      const Reals squares = at(moments[kSquares] + i);
-      const Reals scale = xsimd::sqrt(at(moments[kCount] + i) / squares);
+    for (std::int64_t i = 0; i < moments_.stride; i += kLanes) {
+      const Reals squares = at(moments_[kSquares] + i);
+      const Reals scale = xsimd::sqrt(at(moments_[kCount] + i) / squares);
       xsimd::select(squares > kLeastSquares, scale, Reals(0.0)).store_aligned(work_[kScale] + i);
     }
   }
 
- private:
   static constexpr std::int64_t kCount = 0, kMean = 1, kSquares = 2;
   static constexpr std::int64_t kScale = 0, kOut = 1;
   // A feature that was nearly constant would otherwise swamp the rest when it first moves.
@@ -161,11 +169,7 @@ class Standardiser {
   static constexpr double kLeastSquares = 1e-280;
 
   bool is_on_;
-
- public:
-  Matrix moments;  // rows: count, mean, sum of squared deviations
-
- private:
+  Matrix moments_;  // rows: count, mean, sum of squared deviations
   Matrix work_;
 };
 
@@ -187,26 +191,5 @@ class Returns {
  private:
   std::vector<double> returns_;
 };
-
-// Saving and restoring, for a policy that lists its matrices through `each_matrix`.
-template <class Self>
-Memory memory_of(const Self& policy) {
-  Memory memory;
-  Self::each_matrix(
-      policy, [&](const char* name, const Matrix& matrix) { memory[name] = matrix.packed(); });
-  return memory;
-}
-
-inline const Buffer<double>& entry(const Memory& memory, const char* name) {
-  const auto found = memory.find(name);
-  require(found != memory.end(), "the saved policy lacks a part");
-  return found->second;
-}
-
-template <class Self>
-void restore_into(Self& policy, const Memory& memory) {
-  Self::each_matrix(policy,
-                    [&](const char* name, Matrix& matrix) { matrix.unpack(entry(memory, name)); });
-}
 
 }  // namespace rlfast::RLFAST_LEVEL::parts

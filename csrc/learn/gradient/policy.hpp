@@ -8,14 +8,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
-#include <string>
 
-#include "core/buffer.hpp"
 #include "core/level.hpp"
-#include "core/random.hpp"
+#include "core/snapshot.hpp"
 #include "learn/gradient/episode.hpp"
 
 namespace rlfast::gradient {
@@ -30,9 +27,6 @@ struct Design {
   bool baseline = true;
   bool standardise = true;
 };
-
-// All that a policy has learnt, as flat arrays without padding. The names are written into files.
-using Memory = std::map<std::string, Buffer<double>>;
 
 class Policy {
  public:
@@ -61,12 +55,16 @@ class Policy {
   virtual void imitate(const Episode& examples, double alpha) = 0;
   virtual void restart_steps() = 0;
 
-  [[nodiscard]] virtual Memory save() const = 0;
-  virtual void restore(const Memory& memory) = 0;
+  [[nodiscard]] virtual bool is_finite() const = 0;
+
+  // Its arrays are flat and unpadded. A policy can go on after it is stored.
+  virtual void persist(Snapshot& snapshot) = 0;
 };
 
-// A uniform policy. `seed` sets the hidden layer's first weights.
 template <Level>
+std::unique_ptr<Policy> make_policy_at(const Design& design, std::uint64_t seed);
+
+// A uniform policy. `seed` sets the hidden layer's first weights.
 std::unique_ptr<Policy> make_policy(const Design& design, std::uint64_t seed);
 
 }  // namespace rlfast::gradient

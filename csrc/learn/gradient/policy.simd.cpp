@@ -4,8 +4,8 @@
 namespace rlfast::gradient {
 
 template <>
-std::unique_ptr<Policy> make_policy<RLFAST_LEVEL::kLevel>(const Design& design,
-                                                          std::uint64_t seed) {
+std::unique_ptr<Policy> make_policy_at<RLFAST_LEVEL::kLevel>(const Design& design,
+                                                             std::uint64_t seed) {
   using namespace RLFAST_LEVEL::parts;
   if (design.hidden > 0) return std::make_unique<LayeredPolicy<true>>(design, seed);
   if (design.n_features > 0) return std::make_unique<LayeredPolicy<false>>(design, seed);

@@ -58,18 +58,17 @@ class TablePolicy final : public Policy {
 
   void restart_steps() override { paces_.restart(); }
 
-  [[nodiscard]] Memory save() const override { return memory_of(*this); }
-
-  void restore(const Memory& memory) override {
-    reserve_states(std::ssize(entry(memory, "values")));
-    restore_into(*this, memory);
-    for (std::int64_t state = 0; state < n_states_; ++state) refresh(state);
+  [[nodiscard]] bool is_finite() const override {
+    return logits_.is_finite() && values_.is_finite() && paces_.is_finite();
   }
 
-  static void each_matrix(auto& self, const auto& visit) {
-    visit("logits", self.logits_);
-    visit("values", self.values_);
-    visit("paces", self.paces_);
+  void persist(Snapshot& snapshot) override {
+    reserve_states(std::ssize(snapshot.reals["logits"]) / n_actions_);
+    logits_.persist(snapshot, "logits");
+    values_.persist(snapshot, "values");
+    paces_.persist(snapshot, "paces");
+    for (std::int64_t state = 0; snapshot.is_restoring && state < n_states_; ++state)
+      refresh(state);
   }
 
  private:
