@@ -1,6 +1,7 @@
 """Go: the speed of rollouts and of search beside OpenSpiel, or with --strength, matches."""
 
 import argparse
+import sys
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -97,6 +98,4 @@ def main(argv: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    import sys
-
     main(sys.argv[1:])

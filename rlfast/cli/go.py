@@ -19,6 +19,7 @@ from typing import Any
 
 from rlfast import go
 from rlfast.go.terminal import play_in_terminal
+from rlfast.go.training.folder import MODEL
 
 # name: (type, help)
 _OPTIONS: dict[str, tuple[Any, str]] = {
@@ -96,7 +97,7 @@ def _stage(name: str) -> Callable[..., None]:
         if isinstance(result, dict):
             print(*(f"{metric}: {value:,g}" for metric, value in result.items()), sep="\n")
         else:
-            print(f"{options['folder']} is ready")
+            print(f"wrote {result if name == 'make_records' else Path(options['folder'], MODEL)}")
 
     return run_stage
 

@@ -276,13 +276,14 @@ class Board:
             self._position.play(move)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_position": (self.moves, self.to_play, self.is_over)}
+        return self.__dict__ | {"_position": (self.moves, self.to_play, self.passes)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        moves, to_play, is_over = state["_position"]
+        moves, to_play, passes = state["_position"]
         self.__dict__ = dict(state)
         self._replay(moves)
-        if not is_over:
+        if (self.to_play, self.passes) != (to_play, passes):
+            self.resume(1 - to_play)  # a change of turn forgets the passes
             self.resume(to_play)
 
     def __eq__(self, other: object) -> bool:

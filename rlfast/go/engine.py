@@ -98,10 +98,9 @@ class Engine:
             # The search scores two passes with the dead stones alive, so it must not see the first.
             game.resume(1 - board.to_play)
             game.resume(board.to_play)
-            self._tree = None
 
         if self._simulations == 0 and game.size == self.model.size:
-            weights = self._evaluate([game], with_value=False)[0][0]
+            weights = _evaluate(self.model, self._random, False, [game])[0][0]
             values, move = np.zeros(game.n_moves), int(weights.argmax())
         else:
             result = self.last_search = self._search(game, limits)
@@ -171,7 +170,8 @@ class Engine:
 
         options: dict[str, Any] = {"selection": "puct", "c": self._c, "threads": self._threads}
         if game.size == self.model.size:
-            evaluator = partial(self._evaluate, with_value=self._mix < 1)
+            # A method would tie the engine to the compiled tree in a cycle that is never collected.
+            evaluator = partial(_evaluate, self.model, self._random, self._mix < 1)
             options |= {
                 "evaluator": evaluator,
                 "mix": self._mix,
@@ -184,11 +184,14 @@ class Engine:
         self._tree = game.copy(), search
         return search
 
-    def _evaluate(self, boards: list[Board], with_value: bool) -> tuple[Floats, Floats | None]:
-        symmetries = self._random.integers(features.N_SYMMETRIES, size=len(boards))
-        if with_value:
-            return self.model.evaluate(boards, symmetries)
-        return self.model.policy(boards, symmetries), None
+
+def _evaluate(
+    model: Model, random: np.random.Generator, with_value: bool, boards: list[Board]
+) -> tuple[Floats, Floats | None]:
+    symmetries = random.integers(features.N_SYMMETRIES, size=len(boards))
+    if with_value:
+        return model.evaluate(boards, symmetries)
+    return model.policy(boards, symmetries), None
 
 
 def _time_left(clock: Callable[[], float], deadline: float, pace: int) -> float:

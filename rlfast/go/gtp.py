@@ -5,6 +5,7 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
@@ -146,6 +147,8 @@ class GtpServer:
     def _loadsgf(self, path: str, move_number: str | None = None) -> None:
         n_moves = None if move_number is None else max(_whole(move_number) - 1, 0)
         try:
+            if not Path(path).expanduser().is_file():
+                raise OSError(f"{path} is not a file")
             found = read_sgf([path], progress=False)
         except (OSError, RuntimeError, ImportError) as error:
             raise GtpError(f"cannot load file: {error}") from None

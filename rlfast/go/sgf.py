@@ -1,6 +1,7 @@
 """Game records in the Smart Game Format, through sgfmill."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from rlfast.go.board import Board
 MAX_MOVES = 10_000
 
 _COLOURS = "bw"
+_OPEN_VALUE = re.compile(rb"(?<!\))\s*\[")
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ def _read_file(path: Path) -> Iterator[Record | SetAside]:
         tokens, end = grammar.tokenise(data, start)
         if not tokens:
             break
-        text, start = data[start:end], end
+        # A value that is never closed takes in the rest of the file.
+        text, start = data[start:end], len(data) if _OPEN_VALUE.match(data, end) else end
         if is_adrift and not any(("I", name) in tokens for name in (b"GM", b"FF", b"SZ")):
             continue
         number += 1

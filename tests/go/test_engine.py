@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +116,14 @@ def test_the_tree_is_kept_within_a_game_only():
     board.komi = 0.5
     player.choose(board)
     assert player.last_search.visits.sum() == 100
+
+
+def test_an_engine_is_freed_with_its_tree():
+    player = engine(simulations=2)
+    player.choose(go.Board())
+    reference = weakref.ref(player)
+    del player
+    assert reference() is None
 
 
 def test_the_clock_overrides_a_larger_budget():

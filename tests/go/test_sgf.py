@@ -67,6 +67,11 @@ def test_a_bad_game_is_set_aside_and_the_rest_are_read(tmp_path, bad, move, reas
     assert reason in aside.reason
 
 
+def test_a_value_that_never_closes_is_one_fault(tmp_path):
+    found = read(tmp_path, b"(;B[dd]) [note] (;B[cc])" + b"(;SZ[" * 1000)
+    assert (len(found.records), len(found.set_aside)) == (2, 1)
+
+
 def test_the_check_command(tmp_path, capsys):
     read(tmp_path, b"(;SZ[9];B[aa];W[aa])(;SZ[9];B[aa])")
     (tmp_path / "empty.SGF").touch()

@@ -62,16 +62,18 @@ class Position {
     return (gives_liberty.adjacent() & empty()) - ko_;
   }
 
-  // Among the empty points, the mover's eyes: walled in by its stones, with at most one enemy on
-  // the diagonals, and none at the edge.
+  // The mover's eyes: empty points walled in by its stones, with at most one enemy on the
+  // diagonals, and none at the edge.
   [[nodiscard]] Set eyes() const {
+    const Set walled = empty() - (board_ - own_).adjacent();
+    if (!walled) return walled;
     const Set left = enemy_.template forward<1>();
     const Set right = enemy_.template back<1>();
     const Set above = (left | right).template forward<Set::kStride>();
     const Set below = (left | right).template back<Set::kStride>();
     const Set spoilt =
         ((above | below) & edge_) | (above & below) | (left & right).above_or_below();
-    return board_ - ((board_ - own_).adjacent() | spoilt);
+    return walled - spoilt;
   }
 
   // What a rollout may play.

@@ -35,8 +35,8 @@ def reported(stage: str, metrics: Metrics) -> Metrics:
     return metrics
 
 
-def fan_out(jobs: object, function: Any, arguments: Any) -> Any:
+def fan_out(jobs: object, function: Any, arguments: Any, prefer: str | None = None) -> Any:
     """The results of ``function(*each)`` in order, from as many joblib workers as ``jobs``."""
     joblib = import_extra("joblib", "go-train")
-    parallel = joblib.Parallel(_checks.threads(jobs), return_as="generator")
+    parallel = joblib.Parallel(_checks.threads(jobs), return_as="generator", prefer=prefer)
     return parallel(joblib.delayed(function)(*each) for each in arguments)

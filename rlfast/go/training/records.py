@@ -60,8 +60,9 @@ def make_records(
     paths = enumerate(home / f"{game:06}.sgf" for game in range(games))
     missing = [(path, [seed, game]) for game, path in paths if not path.exists()]
     work = ((empty, engine, simulations, stream) for _, stream in missing)
+    prefer = None if engine == "rlfast" else "threads"  # which only wait for the engines
     with Progress(len(missing), "games", show=progress) as watch:
-        for done, outcome in enumerate(fan_out(jobs, _game, work)):
+        for done, outcome in enumerate(fan_out(jobs, _game, work, prefer)):
             matches.write_game(missing[done][0], outcome, engine, engine)
             watch.report(done + 1)
     return home

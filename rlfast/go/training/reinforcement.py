@@ -11,12 +11,13 @@ from rlfast.go import features
 from rlfast.go.board import Board
 from rlfast.go.training import folder as files
 from rlfast.go.training import self_play
-from rlfast.go.training.folder import Metrics, fan_out, reported
+from rlfast.go.training.folder import Metrics, fan_out
 from rlfast.go.training.networks import PolicyNetwork
 from rlfast.go.training.stage import Stage, device_of, policy_of, read_checkpoint
 
 _STEPS_PER_OPPONENT = 20
 _MAX_POOL = 32
+_INTERIM_GAMES = 200
 
 
 def reinforce(
@@ -80,12 +81,13 @@ def reinforce(
             pool.append(copy.deepcopy(policy.state_dict()))
             del pool[1:-_MAX_POOL]
 
-    def measure(games: int = min(test_games, 200), stream: int = 1) -> Metrics:
-        results = play(pool[0], games, stage.random(stream))[-1]
+    def measure() -> Metrics:
+        is_final = stage.done >= steps
+        games = test_games if is_final else min(test_games, _INTERIM_GAMES)
+        results = play(pool[0], games, stage.random(1 + is_final))[-1]
         return {"test games": games, "win rate against imitation": float(results.mean() + 1) / 2}
 
-    done = stage.run(steps, lambda step: rate, learn, measure, progress)
-    return reported("reinforce", done | measure(test_games, stream=2))
+    return stage.run(steps, lambda step: rate, learn, measure, progress)
 
 
 def _games(

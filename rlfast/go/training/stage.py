@@ -81,6 +81,7 @@ class Stage:
 
     Attributes:
         recipe: The settings that must not change between runs, the seed among them.
+        done: The steps made so far, in this run and earlier ones.
         extra: Anything else that the stage keeps in its checkpoint.
     """
 
@@ -96,7 +97,7 @@ class Stage:
                     "give the same, or use another folder"
                 )
         self.extra: dict[str, Any] = self._saved.get("extra", {})
-        self._done: int = self._saved.get("steps", 0)
+        self.done: int = self._saved.get("steps", 0)
 
     def adopt(self, network: nn.Module, weight_decay: float) -> torch.optim.Optimizer:
         """Put any saved weights in ``network``, and return its optimizer."""
@@ -130,24 +131,24 @@ class Stage:
         due = time.monotonic() + CHECKPOINT_SECONDS
         try:
             with Progress(steps, "steps", show=progress) as watch:
-                for step in range(self._done, steps):
+                for step in range(self.done, steps):
                     watch.report(step)
                     if step > 0 and step % max(steps // N_REPORTS, 50) == 0:
                         reported(self._path.stem, {"steps": step, **measure()})
                     self._optimizer.set_rate(rate(step))
                     learn(step, self.random(0, step))
-                    self._done = step + 1
+                    self.done = step + 1
                     if time.monotonic() > due:
                         self._save()
                         due = time.monotonic() + CHECKPOINT_SECONDS
         finally:
             self._save()
-        return reported(self._path.stem, {"steps": self._done, **measure()})
+        return reported(self._path.stem, {"steps": self.done, **measure()})
 
     def _save(self) -> None:
         state = {
             "recipe": self.recipe,
-            "steps": self._done,
+            "steps": self.done,
             "network": self._network.state_dict(),
             "optimizer": [part.state_dict() for part in self._optimizer.parts],
             "extra": self.extra,
