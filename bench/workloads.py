@@ -62,6 +62,19 @@ def causeway() -> Tables:
     return from_mdp(rl.envs.causeway())
 
 
+def small_models() -> dict[str, Tables]:
+    """Models whose tables fit in the cache, with various action counts and branching."""
+    return {
+        "causeway": causeway(),
+        "FrozenLake 8x8": from_gymnasium("FrozenLake8x8-v1"),
+        "Taxi": from_gymnasium("Taxi-v4"),
+        "garnet(50, 2, 2)": garnet(50, 2, 2),
+        "garnet(200, 3, 1)": garnet(200, 3, 1),
+        "garnet(300, 10, 5)": garnet(300, 10, 5),
+        "garnet(100, 25, 12)": garnet(100, 25, 12),
+    }
+
+
 def garnet(states: int, actions: int, branching: int, seed: int = 0) -> Tables:
     """A continuing model with uniformly random successors."""
     rng = np.random.default_rng(seed)
