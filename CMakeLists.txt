@@ -36,6 +36,10 @@ target_link_libraries(_core PRIVATE rlfast_options pybind11::headers)
 set_source_files_properties(csrc/bindings/module.cpp PROPERTIES
   COMPILE_DEFINITIONS RLFAST_VERSION="${PROJECT_VERSION}")
 
+# Merging neighbouring fields into one vector load would stall on the scalar stores just before it.
+file(GLOB learning_loops csrc/learn/*.simd.cpp)
+set_source_files_properties(${learning_loops} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 function(add_level level)
   add_library(level_${level} OBJECT ${per_level_sources})
   target_link_libraries(level_${level} PRIVATE rlfast_options)

@@ -164,7 +164,9 @@ def _n_step(kind):
                     if kind != "sarsa":
                         g = values[i + 1] + weights[i + 1] * g
                     g = rewards[i] + GAMMA * g
-                q[states[oldest], actions[oldest]] += ALPHA * (g - q[states[oldest], actions[oldest]])
+                q[states[oldest], actions[oldest]] += ALPHA * (
+                    g - q[states[oldest], actions[oldest]]
+                )
                 oldest += 1
             if is_over:
                 s, age, oldest = _start(starts), 0, 0

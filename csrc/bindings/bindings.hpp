@@ -25,10 +25,9 @@ std::span<const T> view(const Array<T>& array) {
 }
 
 // Hands a vector's memory to NumPy without a copy.
-template <class T, class Allocator>
-Array<T> to_numpy(std::vector<T, Allocator>&& values) {
-  using Owned = std::vector<T, Allocator>;
-  auto owned = std::make_unique<Owned>(std::move(values));
+template <class Owned, class T = Owned::value_type>  // no reference has a value_type
+Array<T> to_numpy(Owned&& values) {
+  auto owned = std::make_unique<Owned>(std::forward<Owned>(values));
   const py::capsule owner(owned.get(), [](void* pointer) { delete static_cast<Owned*>(pointer); });
   const Owned* kept = owned.release();
   return Array<T>(std::ssize(*kept), kept->data(), owner);

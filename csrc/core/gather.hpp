@@ -4,100 +4,125 @@
 // on patched Intel processors, and fetch only one column of a record at a time.
 #pragma once
 
-#include <array>
-
 #include "core/lanes.hpp"
 
 namespace rlfast::RLFAST_LEVEL {
 
-// A vector's lanes in memory, from where scalar loads are cheaper than extractions.
-template <class T>
-struct Spilled {
-  RLFAST_INLINE explicit Spilled(xsimd::batch<T> values) {
-    values.store_aligned(lanes);
-    asm("" : "+m"(lanes));  // or the compiler turns the loads back into extractions
+// A pack's lanes as scalars. The compiler extracts them from the registers, which measured faster
+// than a round trip through memory.
+template <class Part>
+struct Unpacked {
+  RLFAST_INLINE explicit Unpacked(const Pack<Part>& values) {
+    for (int i = 0; i < kParts; ++i) values.part[i].store_aligned(lanes + i * kPartWidth);
   }
-  RLFAST_INLINE T operator[](int lane) const { return lanes[lane]; }
+  RLFAST_INLINE auto operator[](int lane) const { return lanes[lane]; }
 
-  alignas(sizeof(xsimd::batch<T>)) T lanes[ManyLanes::kWidth];
+  alignas(Part) typename Part::value_type lanes[ManyLanes::kWidth];
 };
 
-using Offsets = Spilled<std::uint64_t>;
+using Offsets = Unpacked<WordPart>;
 
-// Columns 0 to N - 1 of the records at base + offset, counted in 8-byte words.
-template <int N>
-RLFAST_INLINE std::array<Reals, N> gather_columns(const void* base, const Offsets& offset) {
-  const auto at = [&](int lane) { return static_cast<const double*>(base) + offset[lane]; };
-#if defined(__AVX2__)
-  const auto two = [&](int low, int high) {
-    return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(at(low))),
-                                _mm_loadu_pd(at(high)), 1);
-  };
-#endif
+// Columns `first` and `first + 1` of one part's records; at(lane) is a record's address.
+template <class At>
+RLFAST_INLINE void transpose_two(At at, int first, RealPart& one, RealPart& other) {
 #if defined(__AVX512F__)
-  const auto join = [](__m256d low, __m256d high) {
-    return _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
+  const auto pairs = [&](int lane) {
+    __m512 all = _mm512_castps128_ps512(_mm_castpd_ps(_mm_loadu_pd(at(lane) + first)));
+    all = _mm512_insertf32x4(all, _mm_castpd_ps(_mm_loadu_pd(at(lane + 2) + first)), 1);
+    all = _mm512_insertf32x4(all, _mm_castpd_ps(_mm_loadu_pd(at(lane + 4) + first)), 2);
+    all = _mm512_insertf32x4(all, _mm_castpd_ps(_mm_loadu_pd(at(lane + 6) + first)), 3);
+    return _mm512_castps_pd(all);
   };
-  if constexpr (N == 1) {
-    __m512d column = _mm512_set1_pd(*at(0));
-    for (int lane = 1; lane < 8; ++lane) {
-      column = _mm512_mask_broadcastsd_pd(column, 1 << lane, _mm_load_sd(at(lane)));
-    }
-    return {column};
-  } else if constexpr (N == 2) {
-    const __m512d even = join(two(0, 2), two(4, 6));
-    const __m512d odd = join(two(1, 3), two(5, 7));
-    return {_mm512_unpacklo_pd(even, odd), _mm512_unpackhi_pd(even, odd)};
-  } else {
-    const auto rows = [&](int low, int high) {
-      return join(_mm256_loadu_pd(at(low)), _mm256_loadu_pd(at(high)));
-    };
-    const __m512d a = rows(0, 2), b = rows(1, 3), c = rows(4, 6), d = rows(5, 7);
-    const __m512d low_ab = _mm512_unpacklo_pd(a, b), low_cd = _mm512_unpacklo_pd(c, d);
-    const __m512d high_ab = _mm512_unpackhi_pd(a, b), high_cd = _mm512_unpackhi_pd(c, d);
-    return {
-        _mm512_shuffle_f64x2(low_ab, low_cd, 0x88), _mm512_shuffle_f64x2(high_ab, high_cd, 0x88),
-        _mm512_shuffle_f64x2(low_ab, low_cd, 0xDD), _mm512_shuffle_f64x2(high_ab, high_cd, 0xDD)};
-  }
+  const __m512d even = pairs(0), odd = pairs(1);
+  one = _mm512_unpacklo_pd(even, odd);
+  other = _mm512_unpackhi_pd(even, odd);
 #elif defined(__AVX2__)
-  if constexpr (N == 1) {
-    return {_mm256_setr_pd(*at(0), *at(1), *at(2), *at(3))};
-  } else if constexpr (N == 2) {
-    const __m256d even = two(0, 2), odd = two(1, 3);
-    return {_mm256_unpacklo_pd(even, odd), _mm256_unpackhi_pd(even, odd)};
-  } else {
-    const auto [first, second] = gather_columns<2>(base, offset);
-    const auto [third, fourth] = gather_columns<2>(static_cast<const double*>(base) + 2, offset);
-    return {first, second, third, fourth};
-  }
+  const __m256d even = _mm256_loadu2_m128d(at(2) + first, at(0) + first);
+  const __m256d odd = _mm256_loadu2_m128d(at(3) + first, at(1) + first);
+  one = _mm256_unpacklo_pd(even, odd);
+  other = _mm256_unpackhi_pd(even, odd);
 #else
-  std::array<Reals, N> columns;
-  for (int column = 0; column < N; ++column) {
-    double values[ManyLanes::kWidth];
-    for (int lane = 0; lane < ManyLanes::kWidth; ++lane) {
-      std::memcpy(&values[lane], at(lane) + column, sizeof(double));
-    }
-    columns[column] = Reals::load_unaligned(values);
-  }
-  return columns;
+  static_assert(kPartWidth == 2);
+  const auto even = RealPart::load_unaligned(at(0) + first);
+  const auto odd = RealPart::load_unaligned(at(1) + first);
+  one = xsimd::zip_lo(even, odd);
+  other = xsimd::zip_hi(even, odd);
 #endif
 }
 
-RLFAST_INLINE double gather(const double* base, std::uint64_t offset) { return base[offset]; }
-RLFAST_INLINE Reals gather(const double* base, Words offset) {
-  return gather_columns<1>(base, Offsets(offset))[0];
+template <class At>
+RLFAST_INLINE void transpose_four(At at, RealPart& a, RealPart& b, RealPart& c, RealPart& d) {
+#if defined(__AVX512F__)
+  const auto records = [&](int lane) {
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(at(lane))),
+                              _mm256_loadu_pd(at(lane + 2)), 1);
+  };
+  const __m512d even = records(0), odd = records(1), later_even = records(4),
+                later_odd = records(5);
+  const __m512d low = _mm512_unpacklo_pd(even, odd);
+  const __m512d high = _mm512_unpackhi_pd(even, odd);
+  const __m512d later_low = _mm512_unpacklo_pd(later_even, later_odd);
+  const __m512d later_high = _mm512_unpackhi_pd(later_even, later_odd);
+  a = _mm512_shuffle_f64x2(low, later_low, 0x88);
+  b = _mm512_shuffle_f64x2(high, later_high, 0x88);
+  c = _mm512_shuffle_f64x2(low, later_low, 0xDD);
+  d = _mm512_shuffle_f64x2(high, later_high, 0xDD);
+#else
+  transpose_two(at, 0, a, b);
+  transpose_two(at, 2, c, d);
+#endif
 }
 
-RLFAST_INLINE void scatter(double* base, const Offsets& offset, Reals values) {
-  const Spilled<double> value(values);
-  for (int lane = 0; lane < ManyLanes::kWidth; ++lane) base[offset[lane]] = value[lane];
+// Reads two or four columns of the records at base + offset, counted in 8-byte words.
+template <class... Columns>
+RLFAST_INLINE void gather_columns(const void* base, const Offsets& offset, Columns&... columns) {
+#pragma GCC unroll 4
+  for (int i = 0; i < kParts; ++i) {
+    const auto at = [&](int lane) {
+      return static_cast<const double*>(base) + offset[i * kPartWidth + lane];
+    };
+    if constexpr (sizeof...(columns) == 2) {
+      transpose_two(at, 0, columns.part[i]...);
+    } else {
+      transpose_four(at, columns.part[i]...);
+    }
+  }
+}
+
+RLFAST_INLINE Reals gather(const void* base, const Offsets& offset) {
+  Reals values;
+#pragma GCC unroll 4
+  for (int i = 0; i < kParts; ++i) {
+    const auto at = [&](int lane) {
+      double value = 0;
+      std::memcpy(&value, static_cast<const double*>(base) + offset[i * kPartWidth + lane], 8);
+      return value;
+    };
+    [&]<int... kLanes>(std::integer_sequence<int, kLanes...>) {
+      values.part[i] = RealPart(at(kLanes)...);
+    }(std::make_integer_sequence<int, kPartWidth>());
+  }
+  return values;
+}
+RLFAST_INLINE Reals gather(const double* base, const Words& offset) {
+  return gather(base, Offsets(offset));
+}
+RLFAST_INLINE double gather(const double* base, std::uint64_t offset) { return base[offset]; }
+
+RLFAST_INLINE void scatter(double* base, const Offsets& offset, const Reals& values) {
+  const Unpacked<RealPart> value(values);
+#pragma GCC unroll 32
+  for (int lane = 0; lane < ManyLanes::kWidth; ++lane) {
+    base[offset[lane]] = value[lane];
+  }
 }
 
 RLFAST_INLINE void prefetch(const void* base, std::uint64_t offset) {
   __builtin_prefetch(static_cast<const double*>(base) + offset);
 }
-RLFAST_INLINE void prefetch(const void* base, Words offsets) {
+RLFAST_INLINE void prefetch(const void* base, const Words& offsets) {
   const Offsets offset(offsets);
+#pragma GCC unroll 32
   for (int lane = 0; lane < ManyLanes::kWidth; ++lane) prefetch(base, offset[lane]);
 }
 

@@ -57,7 +57,7 @@ class Cells<ManyLanes> {
   template <class Change>
   RLFAST_INLINE Reals update(Words index, Change&& change) {
     const Offsets at(offset(index));
-    const Reals value = change(gather_columns<1>(memory.data(), at)[0]);
+    const Reals value = change(gather(memory.data(), at));
     scatter(memory.data(), at, value);
     return value;
   }

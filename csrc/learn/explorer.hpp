@@ -21,6 +21,7 @@ class Explorer {
   explicit Explorer(const Settings& shape)
       : rate(shape.exploration_rate),
         kind_(shape.exploration),
+        is_plain_(kind_ == Exploration::epsilon_greedy && !rate.counts_visits()),
         state_visits_(rate.counts_visits()),
         pair_visits_(kind_ == Exploration::count_bonus) {}
 
@@ -37,18 +38,25 @@ class Explorer {
   }
 
   RLFAST_INLINE void note_step(const Table& table, Word state, Word action) {
+    if (is_plain_) [[likely]] {
+      return;
+    }
     if (state_visits_.is_kept()) state_visits_.add(state);
-    if (kind_ == Exploration::count_bonus) pair_visits_.add(table.cell(state, action));
+    if (pair_visits_.is_kept()) pair_visits_.add(table.cell(state, action));
   }
 
   RLFAST_INLINE Word choose(const Table& table, Word state, Word luck) {
-    if constexpr (Lanes::kWidth == 1) {
-      if (kind_ == Exploration::softmax) return choose_softly(table, state, luck);
-      if (kind_ == Exploration::count_bonus) return choose_boldly(table, state, luck);
+    Real epsilon = rate.value();
+    if (!is_plain_) [[unlikely]] {
+      if constexpr (Lanes::kWidth == 1) {
+        if (kind_ == Exploration::softmax) return choose_softly(table, state, luck);
+        if (kind_ == Exploration::count_bonus) return choose_boldly(table, state, luck);
+      }
+      epsilon = rate_in(state);
     }
     // Multiplying by 2^32 / phi spreads any range of luck evenly, so one number makes both choices.
     const Word spread = low_half(multiply(luck, Word(0x9E3779B9)));
-    return table.choose(state, unit(luck) < rate_in(state), spread);
+    return table.choose(state, unit(luck) < epsilon, spread);
   }
 
   // The mean of Q under this policy.
@@ -132,6 +140,7 @@ class Explorer {
   }
 
   Exploration kind_;
+  bool is_plain_;  // epsilon-greedy with nothing to count, which one test then settles
   Counts<Lanes> state_visits_, pair_visits_;
   std::vector<double> scores_;
 };

@@ -10,13 +10,16 @@ namespace rlfast::RLFAST_LEVEL {
 namespace {
 
 constexpr int kWidth = ManyLanes::kWidth;
-int kMaxLanes = getenv("LANES") ? atoi(getenv("LANES")) : 32;
+constexpr std::size_t kMaxLanes = 64;
 
-// As many vectors as hide the latencies, but no more than the jobs fill evenly or memory allows.
+// More lanes hide more latency, until their tables outgrow the cache, or memory. Below that limit
+// the jobs should fill them evenly.
 std::size_t count_vectors(const LaneBatch& batch) {
-  constexpr std::size_t kTableBytes = std::size_t{512} << 20;
-  const std::size_t fitting = kTableBytes / (batch.shape.sampler->legal.size() * sizeof(double));
-  const std::size_t most = std::clamp<std::size_t>(fitting, kWidth, kMaxLanes);
+  constexpr std::size_t kCacheBytes = std::size_t{512} << 10;
+  constexpr std::size_t kMemoryBytes = std::size_t{512} << 20;
+  const std::size_t table = batch.shape.sampler->legal.size() * sizeof(double);
+  std::size_t most = kMaxLanes * table <= kCacheBytes ? kMaxLanes : kMaxLanes / 2;
+  while (most > kWidth && most * table > kMemoryBytes) most /= 2;
   const std::size_t waves = (batch.share + most - 1) / most;
   return (batch.share + waves * kWidth - 1) / (waves * kWidth);
 }
@@ -29,7 +32,6 @@ class Crew {
     const ModelExperiment& shape = batch.shape;
     const std::size_t vectors = count_vectors(batch);
     is_far_ = shape.is_beyond_cache(vectors * kWidth);
-    if (getenv("FAR")) is_far_ = atoi(getenv("FAR"));
     loops_.reserve(vectors);
     for (std::size_t vector = 0; vector < vectors; ++vector) {
       loops_.emplace_back(shape.settings, ModelEnv<ManyLanes>(*shape.sampler, shape.time_limit));
@@ -123,7 +125,7 @@ class Crew {
 
   const LaneBatch& batch_;
   std::vector<Vectors> loops_;
-  std::array<Recorder, 64> recorders_;
+  std::array<Recorder, kMaxLanes> recorders_;
   std::uint64_t busy_ = 0;  // a bit per lane that has a job
   std::uint64_t work_ = 0;
   bool is_far_ = false;

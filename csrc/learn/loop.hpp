@@ -59,8 +59,7 @@ class Loop {
     set_lane(agent.random.b, lane, steps.b);
     set_lane(agent.random.c, lane, steps.c);
     set_lane(agent.random.counter, lane, steps.counter);
-    walk_.action =
-        pick(Lanes::only(lane), agent.choose(walk_.state, walk_.bits >> 32), walk_.action);
+    set_lane(walk_.action, lane, lane_of(agent.choose(walk_.state, walk_.bits >> 32), lane));
   }
 
   RLFAST_INLINE void move() {

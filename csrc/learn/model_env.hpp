@@ -73,7 +73,7 @@ class ModelEnv {
     } else if (sampler_.width != 0) {
       return multiply(cell, Word(sampler_.width)) + scale_to(luck, Word(sampler_.width));
     } else {
-      const Word span = word_of(gather_columns<1>(sampler_.spans.data(), Offsets(cell))[0]);
+      const Word span = word_of(gather(sampler_.spans.data(), Offsets(cell)));
       return low_half(span) + scale_to(luck, span >> 32);
     }
   }
@@ -83,13 +83,15 @@ class ModelEnv {
       const auto [next_state, reward, terminated] = sampler_.sample(cell, luck);
       return {next_state, reward, terminated};
     } else if (sampler_.certain.empty()) {
-      const auto [threshold, arrivals, first_reward, second_reward] =
-          gather_columns<4>(sampler_.slots.data(), Offsets(slot_of(cell, luck) << 2));
+      Reals threshold, arrivals, first_reward, second_reward;
+      gather_columns(sampler_.slots.data(), Offsets(slot_of(cell, luck) << 2), threshold, arrivals,
+                     first_reward, second_reward);
       const auto is_first = less(luck, word_of(threshold));
       return unpack(pick(is_first, low_half(word_of(arrivals)), word_of(arrivals) >> 32),
                     pick(is_first, first_reward, second_reward));
     } else {
-      const auto [arrival, reward] = gather_columns<2>(sampler_.certain.data(), Offsets(cell << 1));
+      Reals arrival, reward;
+      gather_columns(sampler_.certain.data(), Offsets(cell << 1), arrival, reward);
       return unpack(word_of(arrival), reward);
     }
   }

@@ -35,11 +35,15 @@ class Rate {
   }
 
   RLFAST_INLINE void end_step() {
-    if (clock_ == Clock::steps) value_ = tick([](const Real& field) { return field; });
+    if (clock_ == Clock::steps) [[unlikely]] {
+      value_ = tick([](const Real& field) { return field; });
+    }
   }
 
   RLFAST_INLINE void end_episode(int lane) {
-    if (clock_ != Clock::episodes) return;
+    if (clock_ != Clock::episodes) [[likely]] {
+      return;
+    }
     set_lane(value_, lane, tick([lane](const Real& field) { return lane_of(field, lane); }));
   }
 

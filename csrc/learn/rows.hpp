@@ -28,14 +28,37 @@ class Row {
     double best = values_[0];
     std::uint64_t action = 1;
     if (size_ >= kLong) {
-      Reals partial = load(0);
+      RealPart partial = load(0);
       for (action = kStep; action + kStep <= size_; action += kStep) {
-        partial = larger(partial, load(action));
+        partial = xsimd::max(partial, load(action));
       }
       best = xsimd::reduce_max(partial);
     }
     for (; action < size_; ++action) best = larger(best, values_[action]);
     return best;
+  }
+
+  // The largest value and the next one, which is as large if there is a tie.
+  [[nodiscard]] RLFAST_INLINE std::pair<double, double> best_two() const {
+    double best = kIllegal, second = kIllegal;
+    std::uint64_t action = 0;
+    if (size_ >= 2 * kLong) {
+      RealPart bests(kIllegal), seconds(kIllegal);
+      for (; action + kStep <= size_; action += kStep) {
+        seconds = xsimd::max(seconds, xsimd::min(bests, load(action)));
+        bests = xsimd::max(bests, load(action));
+      }
+      best = xsimd::reduce_max(bests);
+      const MaskPart is_best = bests == best;
+      second = std::popcount(is_best.mask()) > 1
+                   ? best
+                   : xsimd::reduce_max(select(is_best, seconds, bests));
+    }
+    for (; action < size_; ++action) {
+      second = larger(second, smaller(best, values_[action]));
+      best = larger(best, values_[action]);
+    }
+    return {best, second};
   }
 
   // A bit for each of the 64 actions from `first` on: whether its value is at least `floor`.
@@ -44,7 +67,7 @@ class Row {
     std::uint64_t bits = 0;
     std::uint64_t bit = 0;
     if (size_ >= kLong) {
-      for (; bit + kStep <= count; bit += kStep) bits |= bits_of(load(first + bit) >= floor) << bit;
+      for (; bit + kStep <= count; bit += kStep) bits |= (load(first + bit) >= floor).mask() << bit;
     }
     for (; bit < count; ++bit) bits |= bits_of(values_[first + bit] >= floor) << bit;
     return bits;
@@ -62,20 +85,16 @@ class Row {
   [[nodiscard]] RLFAST_INLINE std::uint64_t pick_at_least(double floor, std::uint64_t luck) const {
     if (size_ > 64) return pick_in_wide_row(floor, luck);
     const std::uint64_t bits = at_least(floor);
-    return bits == 0 ? 0 : pick_bit(bits, luck);
-  }
-
-  RLFAST_INLINE static std::uint64_t pick_bit(std::uint64_t bits, std::uint64_t luck) {
-    return nth_set_bit(bits, scale_to<std::uint64_t>(luck, std::popcount(bits)));
+    return bits == 0 ? 0 : nth_set_bit(bits, scale_to<std::uint64_t>(luck, std::popcount(bits)));
   }
 
  private:
-  static constexpr std::uint64_t kStep = Reals::size;
+  static constexpr std::uint64_t kStep = kPartWidth;
   // A vector load stalls on a fresh store into it, which only a long row makes up for.
   static constexpr std::uint64_t kLong = 12;
 
-  [[nodiscard]] Reals load(std::uint64_t action) const {
-    return Reals::load_unaligned(values_ + action);
+  [[nodiscard]] RealPart load(std::uint64_t action) const {
+    return RealPart::load_unaligned(values_ + action);
   }
 
   [[nodiscard, gnu::noinline]] std::uint64_t pick_in_wide_row(double floor,
@@ -104,8 +123,8 @@ class LaneRows {
   RLFAST_INLINE LaneRows(const double* base, Words offset, std::uint64_t size) : size_(size) {
     const Offsets at(offset);
     for (std::uint64_t first = 0; first < this->size(); first += kBlock) {
-      const auto block = gather_columns<kBlock>(base + first, at);
-      for (std::uint64_t i = 0; i < kBlock; ++i) columns_[first + i] = block[i];
+      gather_columns(base + first, at, columns_[first], columns_[first + 1], columns_[first + 2],
+                     columns_[first + 3]);
     }
   }
 
@@ -121,18 +140,18 @@ class LaneRows {
   }
 
   [[nodiscard]] RLFAST_INLINE Words pick_at_least(Reals floor, Words luck) const {
-    Words so_far[kCapacity];  // how many qualify, up to and including each action
+    // Counts run downwards from 0, since AVX2 and NEON have -1 for true.
+    Words so_far[kCapacity];  // those that qualify, up to and including each action
     Words count(0);
     for (std::uint64_t action = 0; action < size(); ++action) {
-      so_far[action] = count = plus_one_where(columns_[action] >= floor, count);
+      so_far[action] = count = minus_one_where(columns_[action] >= floor, count);
     }
-    // With none qualifying this is 0, and so is the action.
-    const Words wanted = plus_one_where(less(Words(0), count), scale_to(luck, count));
-    Words chosen(0);
+    const Words rank = Words(0) - scale_to(luck, Words(0) - count);
+    Words chosen(size() - 1);
     for (std::uint64_t action = 0; action + 1 < size(); ++action) {
-      chosen = plus_one_where(less(so_far[action], wanted), chosen);
+      chosen = minus_one_where(less(so_far[action], rank), chosen);
     }
-    return chosen;
+    return pick(equal(count, Words(0)), count, chosen);
   }
 
  private:

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "core/buffer.hpp"
+#include "core/growing.hpp"
 #include "core/snapshot.hpp"
 
 namespace rlfast {
@@ -29,8 +29,8 @@ struct Tally {
 
 // Each finished episode's undiscounted return and its length.
 struct EpisodeLog {
-  Buffer<double> returns;
-  Buffer<std::int64_t> lengths;
+  Growing<double> returns;
+  Growing<std::int64_t> lengths;
 };
 
 // A table of values whose rows are `stride` apart.

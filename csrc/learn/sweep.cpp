@@ -12,7 +12,7 @@ namespace rlfast {
 namespace {
 
 // A thread with fewer jobs than this is faster taking them one by one.
-constexpr std::size_t kFewestForLanes = 6;
+constexpr std::size_t kFewestForLanes = 7;
 
 struct Group {
   const ModelExperiment* shape;  // null for the jobs that run on their own
@@ -20,7 +20,7 @@ struct Group {
 };
 
 const ModelExperiment* fit_for_lanes(const Experiment* experiment) {
-  constexpr std::size_t kMostCells = std::size_t{1} << 25;  // a vector of such tables takes 2 GiB
+  constexpr std::size_t kMostCells = std::size_t{1} << 24;  // a vector of such tables takes 2 GiB
   const auto* on_model = dynamic_cast<const ModelExperiment*>(experiment);
   const bool fits = on_model != nullptr && !on_model->from_transitions &&
                     on_model->settings.is_one_step() &&

@@ -84,7 +84,7 @@ class CachedTable : public ScannedTable<OneLane> {
   }
 
   void refresh(std::uint64_t state) {
-    if (!is_wide()) summaries_[state].legal = std::max<Word>(row(state).at_least(kLowest), 1);
+    summaries_[state].is_all_legal = row(state).count_at_least(kLowest) == n_actions();
     rescan(state);
   }
 
@@ -92,9 +92,14 @@ class CachedTable : public ScannedTable<OneLane> {
 
   [[nodiscard]] RLFAST_INLINE Word choose(Word state, bool explore, Word luck) const {
     const Summary& summary = summaries_[state];
-    if (!is_wide()) return Row::pick_bit(summary.candidates(explore), luck);
-    if (!explore && summary.best > summary.rival) return summary.greedy;
-    return row(state).pick_at_least(explore ? kLowest : summary.best, luck);
+    if (explore) [[unlikely]] {
+      return summary.is_all_legal ? scale_to(luck, n_actions()) : scan(state, kLowest, luck);
+    }
+    const Word action = summary.greedy[scale_to(luck, kShares)];
+    if (action != kUnlisted) [[likely]] {
+      return action;
+    }
+    return summary.rival != kTied ? summary.leader : scan(state, summary.best, luck);
   }
 
   template <class Change>
@@ -102,14 +107,15 @@ class CachedTable : public ScannedTable<OneLane> {
     const double old = get(state, action);
     const double value = ScannedTable::update(state, action, change);
     Summary& summary = summaries_[state];
-    // No branch on whether this was the leader, which is as unpredictable as exploring is.
-    const bool was_best = old == summary.best;
-    const bool had_leader = summary.best > summary.rival;
-    const double leader = blend(was_best, value, summary.best);
-    const double rival = larger(summary.rival, blend(was_best, kIllegal, value));
-    summary.best = leader;
-    summary.rival = rival;
-    if ((value != old) & !(had_leader & (leader > rival))) [[unlikely]] {
+    // In vector registers, or the compiler branches on whether this was the leader, which is as
+    // unpredictable as exploring is.
+    using Two = double __attribute__((vector_size(2 * sizeof(double))));
+    const Two was{old}, is{value}, best{summary.best}, rival{summary.rival};
+    const Two new_best = was == best ? is : best;
+    const Two new_rival = was == best ? rival : (rival > is ? rival : is);
+    summary.best = new_best[0];
+    summary.rival = new_rival[0];
+    if (((is != was) & ~(new_best > new_rival))[0] != 0) [[unlikely]] {
       rescan(state);
     }
     return value;
@@ -121,35 +127,45 @@ class CachedTable : public ScannedTable<OneLane> {
   }
 
  private:
+  static constexpr Word kShares = 12;  // which 1, 2, 3, 4 or 6 greedy actions can share evenly
+  static constexpr Word kUnlisted = 255;
+  static constexpr double kTied = -kIllegal;
+
   struct alignas(32) Summary {
     double best;
-    double rival;  // at least the second best; it equals `best` exactly when there is a tie
-    Word greedy;   // a bit per greedy action, or in a wide table the index of one
-    Word legal;    // a bit per legal action
-
-    [[nodiscard]] Word candidates(bool explore) const { return *(explore ? &legal : &greedy); }
+    double rival;                  // at least the second best, or kTied
+    std::uint8_t greedy[kShares];  // the action for each share of luck, or kUnlisted
+    std::uint32_t leader : 31;     // the greedy action, unless there is a tie
+    std::uint32_t is_all_legal : 1;
   };
 
-  [[nodiscard]] bool is_wide() const { return n_actions() > 64; }
-
-  RLFAST_INLINE static double blend(bool first, double a, double b) {
-    const Word mask = -static_cast<Word>(first);
-    return std::bit_cast<double>((word_of(a) & mask) | (word_of(b) & ~mask));
+  [[nodiscard, gnu::noinline]] Word scan(Word state, double floor, Word luck) const {
+    return row(state).pick_at_least(floor, luck);
   }
 
   [[gnu::noinline]] void rescan(Word state) {
     const Row values = row(state);
-    double best = kIllegal;
-    double rival = kIllegal;
-    for (Word action = 0; action < values.size(); ++action) {
-      rival = larger(rival, smaller(best, values[action]));
-      best = larger(best, values[action]);
-    }
     Summary& summary = summaries_[state];
+    const auto [best, second] = values.best_two();
     summary.best = best;
-    summary.rival = rival;
-    summary.greedy =
-        is_wide() ? values.pick_at_least(best, 0) : std::max<Word>(values.at_least(best), 1);
+    if (best > second) {
+      const Word leader = values.pick_at_least(best, 0);
+      summary.rival = second;
+      summary.leader = leader;
+      std::ranges::fill(summary.greedy, std::min(leader, kUnlisted));
+      return;
+    }
+    summary.rival = kTied;
+    const Word ties = values.size() <= 64 ? values.at_least(best) : 0;
+    const int count = std::popcount(ties);
+    constexpr Word kDivisors = 0b1'0000'0101'1110;
+    if (count > 12 || (kDivisors >> count & 1) == 0) {
+      std::ranges::fill(summary.greedy, kUnlisted);
+      return;
+    }
+    for (Word share = 0; share < kShares; ++share) {
+      summary.greedy[share] = nth_set_bit(ties, share * count / kShares);
+    }
   }
 
   Buffer<Summary> summaries_;
