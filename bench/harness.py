@@ -1,6 +1,7 @@
 """Timing, and tables in the form that the docs show."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -30,6 +31,15 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     print("|---" + "|---:" * (len(header) - 1) + "|")
     for row in rows:
         print("|", " | ".join(map(_cell, row)), "|", flush=True)
+
+
+def run_sections(*sections: Callable[[], None]) -> None:
+    """Run the sections that the command line names, or else all of them."""
+    by_name = {section.__name__: section for section in sections}
+    for name in sys.argv[1:] or by_name:
+        if name not in by_name:
+            sys.exit(f"there is no section {name!r}; choose from {', '.join(by_name)}")
+        by_name[name]()
 
 
 def ratio(value: float) -> str:

@@ -51,7 +51,9 @@ class ScannedTable {
   // A uniform choice among the legal actions where exploring, and among the greedy ones elsewhere.
   [[nodiscard]] RLFAST_INLINE Word choose(Word state, Mask explore, Word luck) const {
     const auto values = row(state);
-    return values.pick_at_least(pick(explore, Real(kLowest), values.best()), luck);
+    // Beside NaN the maximum may come out as minus infinity, which would admit the padding.
+    const Real best = larger(values.best(), Real(kLowest));
+    return values.pick_at_least(pick(explore, Real(kLowest), best), luck);
   }
 
   template <class Change>

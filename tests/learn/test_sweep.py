@@ -135,7 +135,7 @@ def test_diverged_runs_are_reported_and_never_best(level):
 
 def test_a_sweep_is_kept(tmp_path):
     small_sweep(runs=2).save(tmp_path / "sweep")
-    earlier = rl.load(Path(__file__).parents[1] / "saved/sweep.v1.rlfast")
+    earlier = rl.load(Path(__file__).parents[1] / "saved/sweep-v1.rlfast")
     for kept in rl.load(tmp_path / "sweep"), earlier, pickle.loads(pickle.dumps(earlier)):
         assert_same_sweep(kept, small_sweep(runs=2))
         assert_array_equal(kept.rerun(1, 1).q, kept.q[1, 1])

@@ -130,7 +130,7 @@ def test_a_kept_run_resumes_to_the_same_bits(name, tmp_path):
     saved_run(name).save(tmp_path / "run")
     pickled = pickle.loads(pickle.dumps(saved_run(name)))
     whole = saved_run(name, 143)
-    for run in rl.load(tmp_path / "run"), rl.load(SAVED / f"run-{name}.v1.rlfast"), pickled:
+    for run in rl.load(tmp_path / "run"), rl.load(SAVED / f"run-{name}-v1.rlfast"), pickled:
         assert run.learner == SAVED_LEARNERS[name]
         assert_array_equal(run.resume(steps=100).q, whole.q)
         assert_array_equal(run.resume(steps=100).history, whole.history)
