@@ -37,7 +37,7 @@ class Learner(Saveable):
 
     Attributes:
         gamma: The discount, from 0 to 1.
-        alpha: The step size, a number or a schedule. The default converges: ``PerVisit(0.6)``,
+        alpha: The step size, a number or a schedule. The default converges: ``PerVisit(0.55)``,
             1 for Q-learning and Dyna-Q on a deterministic model, and ``PerVisit(1)``, the
             running mean, for Monte Carlo prediction.
         q0: The first values: a number, an (S, A) or (S,) array, ``Uniform(low, high)``, or
@@ -64,7 +64,9 @@ class Learner(Saveable):
         """``alpha``, or its default for such a problem."""
         return self._default_alpha(is_deterministic) if self.alpha is None else self.alpha
 
-    def behaviour(self, *, from_transitions: bool = False) -> Exploration:
+    def behaviour(
+        self, *, is_deterministic: bool = False, from_transitions: bool = False
+    ) -> Exploration:
         """How the learner chooses its actions."""
         return EpsilonGreedy(0.0)
 
@@ -113,11 +115,17 @@ class _Exploring(Learner):
                 f"exploration must be EpsilonGreedy, Softmax or CountBonus: {self.exploration!r}"
             )
 
-    def behaviour(self, *, from_transitions: bool = False) -> Exploration:
+    def behaviour(
+        self, *, is_deterministic: bool = False, from_transitions: bool = False
+    ) -> Exploration:
         if self.epsilon is not None:
             return EpsilonGreedy(self.epsilon)
         # With no episode to steer, acting greedily would only starve the other actions.
-        return self.exploration or EpsilonGreedy(1.0 if from_transitions else 0.1)
+        default = 1.0 if from_transitions else self._default_epsilon(is_deterministic)
+        return self.exploration or EpsilonGreedy(default)
+
+    def _default_epsilon(self, is_deterministic: bool) -> Rate:
+        return 0.1
 
     def _refuse_count_bonus(self, what: str) -> None:
         if isinstance(self.exploration, CountBonus):
@@ -154,8 +162,8 @@ class QLearning(_Traced, _Exploring):
     """Q(s,a) += α [r + γ max Q(s′,·) − Q(s,a)], which learns the optimal values.
 
     Attributes:
-        epsilon: The chance of a uniform action: a number or a schedule, 0.1 by default, and 1
-            when learning from transitions.
+        epsilon: The chance of a uniform action: a number or a schedule. The default is 0.1;
+            for Q-learning, ``PerVisit(0.25)`` on a deterministic model and 1 from transitions.
         exploration: ``Softmax`` or ``CountBonus``, in place of ``epsilon``.
         n: The steps in a backup. Above 1 it is the tree backup under the greedy policy.
         lam: λ, for Watkins's Q(λ) in place of ``n``.
@@ -165,6 +173,10 @@ class QLearning(_Traced, _Exploring):
     def _default_alpha(self, is_deterministic: bool) -> Rate:
         # Accumulating traces add up to more than one whole step on a revisit.
         return 1.0 if is_deterministic and self.trace != "accumulating" else _CONVERGING
+
+    def _default_epsilon(self, is_deterministic: bool) -> Rate:
+        # With nothing to average, only the least tried pairs hold back the exact answer.
+        return PerVisit(0.25) if is_deterministic else 0.1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -279,7 +291,7 @@ class TD(_Traced):
         self._set("policy", _own_policy("policy", self.policy, ["uniform"]))
 
 
-_CONVERGING = PerVisit(0.6)
+_CONVERGING = PerVisit(0.55)
 
 
 def grid(learner: Callable[..., _Made], /, **options: Any) -> list[_Made]:

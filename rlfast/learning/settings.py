@@ -34,7 +34,9 @@ def kernel_settings(
         low, high = learner.q0.low, learner.q0.high
     else:
         low = high = learner.q0
-    behaviour = learner.behaviour(from_transitions=from_transitions)
+    behaviour = learner.behaviour(
+        is_deterministic=is_deterministic, from_transitions=from_transitions
+    )
     lam = getattr(learner, "lam", None)
     return _core.learn.Settings(
         _method(learner),

@@ -46,8 +46,11 @@ class Agent:
         self.gamma = learner.gamma
         self.q = _initial_values(fitted, learner, Random(seed, INITIAL_VALUE_STREAM))
         self.random = Random(seed, STEP_STREAM)
-        self._alpha = Schedule(learner.step_size(is_deterministic=fitted.mdp.is_deterministic))
-        self._behaviour = learner.behaviour(from_transitions=from_transitions)
+        is_deterministic = fitted.mdp.is_deterministic
+        self._alpha = Schedule(learner.step_size(is_deterministic=is_deterministic))
+        self._behaviour = learner.behaviour(
+            is_deterministic=is_deterministic, from_transitions=from_transitions
+        )
         self._rate = Schedule(self._behaviour.rate)
         self._updates: Counter[Hashable] = Counter()
         self._visits: Counter[Hashable] = Counter()

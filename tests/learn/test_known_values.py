@@ -25,7 +25,7 @@ def test_the_demo_prints_the_causeways_values(capsys):
 
 
 def test_a_whole_step_converges_sooner_on_a_deterministic_model():
-    learners = rl.grid(rl.QLearning, gamma=0.99, alpha=[1, 0.25, None])
+    learners = rl.grid(rl.QLearning, gamma=0.99, epsilon=0.1, alpha=[1, 0.25, None])
     truth = rl.solve(CAUSEWAY, gamma=0.99).v
     errors = rl.sweep(CAUSEWAY, learners, runs=20, episodes=50_000, truth=truth, seed=0).errors
     whole, quarter, default = (errors > 0.05).sum(axis=2).mean(axis=1)
@@ -74,8 +74,8 @@ def test_default_q_learning_scores_the_optimum_in_gymnasiums_taxi(seed):
 )
 def test_off_policy_learners_find_the_optimal_values(learner):
     mdp = ragged_model(3, 6, 3, 3, 20, is_noisy=True)
-    run = rl.train(mdp, learner, steps=3_000_000, seed=0)
-    assert_allclose(run.q, rl.solve(mdp, gamma=0.8).q, atol=0.15)
+    tables = rl.sweep(mdp, learner, runs=16, steps=400_000, seed=0, keep_q=True).q[0]
+    assert_allclose(tables.mean(axis=0), rl.solve(mdp, gamma=0.8).q, atol=0.15)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_transitions_reach_states_that_no_episode_does():
 
 def test_the_cliff():
     cliff = rl.envs.cliff_walking()
-    learners = [kind(gamma=1, alpha=0.5) for kind in (rl.Sarsa, rl.QLearning)]
+    learners = [kind(gamma=1, alpha=0.5, epsilon=0.1) for kind in (rl.Sarsa, rl.QLearning)]
     sarsa, q_learning = (
         rl.sweep(cliff, learners, runs=200, episodes=500, seed=0).scores(last=0.4).mean(1)
     )
@@ -143,7 +143,9 @@ def test_the_random_walk():
 
 
 def test_maximisation_bias():
-    learners = [kind(gamma=1, alpha=0.1) for kind in (rl.QLearning, rl.DoubleQLearning)]
+    learners = [
+        kind(gamma=1, alpha=0.1, epsilon=0.1) for kind in (rl.QLearning, rl.DoubleQLearning)
+    ]
     study = rl.sweep(rl.envs.maximisation_bias(), learners, runs=2000, episodes=300, seed=0)
     single, double = (study.lengths == 2).mean(axis=1)
     assert single[19] == pytest.approx(0.94, abs=0.02)

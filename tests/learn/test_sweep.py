@@ -178,6 +178,7 @@ def test_joblib_changes_no_bit(backend):
     assert_same_sweep(study, small_sweep())
 
 
+@pytest.mark.unsanitized
 def test_a_dask_cluster_that_loses_a_worker_changes_no_bit(tmp_path):
     from distributed import Client, LocalCluster
 

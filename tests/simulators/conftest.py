@@ -67,9 +67,9 @@ def field(build):
 
 
 LEARNERS = {
-    "q": rl.QLearning(gamma=0.9, alpha=0.5),
-    "tree backup": rl.QLearning(gamma=0.9, alpha=0.5, n=3),
-    "watkins": rl.QLearning(gamma=0.9, alpha=0.5, lam=0.8),
+    "q": rl.QLearning(epsilon=0.1, gamma=0.9, alpha=0.5),
+    "tree backup": rl.QLearning(epsilon=0.1, gamma=0.9, alpha=0.5, n=3),
+    "watkins": rl.QLearning(epsilon=0.1, gamma=0.9, alpha=0.5, lam=0.8),
     "sarsa": rl.Sarsa(gamma=0.9, epsilon=rl.PerVisit(0.5)),
     "off-policy": rl.Sarsa(gamma=0.9, n=2, target="greedy"),
     "expected": rl.ExpectedSarsa(gamma=0.9, exploration=rl.Softmax(0.5)),
