@@ -119,6 +119,7 @@ RLFAST_INLINE void scatter(double* base, const Offsets& offset, const Reals& val
 
 RLFAST_INLINE void prefetch(const void* base, std::uint64_t offset) {
   __builtin_prefetch(static_cast<const double*>(base) + offset);
+  asm volatile("");  // or GCC drops a call to a function that does nothing but prefetch
 }
 RLFAST_INLINE void prefetch(const void* base, const Words& offsets) {
   const Offsets offset(offsets);

@@ -66,9 +66,10 @@ RLFAST_INLINE std::uint64_t bits_of(const Masks& mask) {
   return bits;
 }
 
-// Whether to branch around masked work. A vector does not, since the branch is unpredictable.
-RLFAST_INLINE bool can_skip(bool where) { return !where; }
-RLFAST_INLINE bool can_skip(const Masks& /*where*/) { return false; }
+template <class Mask>
+RLFAST_INLINE bool is_nowhere(const Mask& mask) {
+  return bits_of(mask) == 0;
+}
 
 template <class Visit>
 RLFAST_INLINE void for_each_bit(std::uint64_t bits, Visit&& visit) {

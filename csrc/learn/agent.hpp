@@ -90,7 +90,7 @@ struct Agent {
   }
 
   RLFAST_INLINE void learn_where(Mask where, Word state, Word action, Real target, Real size) {
-    if (can_skip(where)) return;
+    if (is_nowhere(where)) return;
     table.update(state, action,
                  [&](Real value) { return pick(where, moved_toward(value, target, size), value); });
   }

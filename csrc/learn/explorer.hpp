@@ -77,16 +77,15 @@ class Explorer {
   }
 
   // The probability of a legal action, in a single run.
-  double probability(const Table& table, Word state, Word action) {
+  RLFAST_INLINE double probability(const Table& table, Word state, Word action) {
     if (kind_ == Exploration::softmax) {
       const double total = weigh(table, state);
       return scores_[action] / total;
     }
-    const Row row = table.row(state);
     const double epsilon = rate_in(state);
-    const double by_chance = epsilon / static_cast<double>(row.count_at_least(kLowest));
-    if (row[action] < table.best(state)) return by_chance;
-    return by_chance + (1 - epsilon) / static_cast<double>(row.count_at_least(row[action]));
+    const double by_chance = epsilon / static_cast<double>(table.count_legal(state));
+    if (table.get(state, action) < table.best(state)) return by_chance;
+    return by_chance + (1 - epsilon) / static_cast<double>(table.count_greedy(state));
   }
 
   void persist(Snapshot& snapshot) {

@@ -177,7 +177,7 @@ class Loop {
   };
 
   RLFAST_INLINE void follow(Mask where, Word action) {
-    if (!can_skip(where)) rule_.follow(agent, where, walk_.state, action);
+    if (!is_nowhere(where)) rule_.follow(agent, where, walk_.state, action);
   }
 
   // A truncated episode bootstraps from an action that is chosen but never taken.

@@ -104,6 +104,13 @@ class CachedTable : public ScannedTable<OneLane> {
     return summary.rival != kTied ? summary.leader : scan(state, summary.best, luck);
   }
 
+  [[nodiscard]] RLFAST_INLINE Word count_greedy(Word state) const {
+    return summaries_[state].rival != kTied ? 1 : row(state).count_at_least(best(state));
+  }
+  [[nodiscard]] RLFAST_INLINE Word count_legal(Word state) const {
+    return summaries_[state].is_all_legal ? n_actions() : row(state).count_at_least(kLowest);
+  }
+
   template <class Change>
   RLFAST_INLINE double update(Word state, Word action, Change&& change) {
     const double old = get(state, action);
@@ -124,7 +131,7 @@ class CachedTable : public ScannedTable<OneLane> {
   }
 
   RLFAST_INLINE void prefetch_row(Word state) const {
-    __builtin_prefetch(&summaries_[state]);
+    prefetch(&summaries_[state], 0);
     prefetch(cells.memory.data(), cell(state, 0));
   }
 

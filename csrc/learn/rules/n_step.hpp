@@ -136,13 +136,14 @@ class NStep : public Rule<CachedTable> {
     latest_.link = latest_.link.then({target_value - weight * estimate_, weight});
   }
 
-  void weigh_importance(Learner& agent, std::uint64_t state, std::uint64_t action) {
+  RLFAST_INLINE void weigh_importance(Learner& agent, std::uint64_t state, std::uint64_t action) {
     const Row row = agent.table.row(state);
     double value = 0;
     double probability = 0;
     if (target_policy_.empty()) {
       value = agent.table.best(state);
-      if (estimate_ == value) probability = 1 / static_cast<double>(row.count_at_least(value));
+      if (estimate_ == value)
+        probability = 1 / static_cast<double>(agent.table.count_greedy(state));
     } else {
       const double* policy = &target_policy_.at(agent.table.cell(state, 0));
       for (std::uint64_t other = 0; other < row.size(); ++other) {
