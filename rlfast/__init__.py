@@ -110,6 +110,7 @@ _LAZY_MODULES = {
     "games",
     "go",
     "neural",
+    "plotting",
     "reference",
 }
 

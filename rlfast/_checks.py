@@ -27,7 +27,10 @@ def real(
     """A finite number from ``low`` to ``high``; with ``above``, ``low`` itself is excluded."""
     if isinstance(value, bool) or not isinstance(value, float | int | numbers.Real):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float") from None
     if not math.isfinite(number):
         raise ValueError(f"{name} must be finite, not {number}")
     if not low <= number <= high or (above and number == low):

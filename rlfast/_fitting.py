@@ -1,13 +1,12 @@
 """A tabular learner's tables, checked against a model and shaped for it."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlfast._types import Floats
-from rlfast.learners import Learner, QLearning
-from rlfast.mdp import MDP, Log
+from rlfast.learners import Learner
+from rlfast.mdp import MDP
 from rlfast.mdp.dynamics import describe_pair
 from rlfast.mdp.policies import chain_under, pair_probabilities
 
@@ -25,24 +24,17 @@ def fit(mdp: MDP, learner: Learner) -> Fitted:
     if learner.predicts:
         mdp = chain_under(mdp, learner.policy)  # type: ignore[attr-defined]
     shape = mdp.table_shape()
-    target = getattr(learner, "target", None)
     target_policy = None
-    if target is not None and not (isinstance(target, str) and target == "greedy"):
+    if (target := given_target(learner)) is not None:
         target_policy = np.zeros(shape)
         target_policy[mdp.legal] = pair_probabilities(mdp, target, "target")
     return Fitted(mdp, q0_table(mdp, learner), target_policy)
 
 
-def replaying(problem: Any, learners: Sequence[Any], sampling: str) -> tuple[Any, str]:
-    """The problem and sampling to learn from. Replaying a log is sampling its counted model."""
-    if not isinstance(problem, Log):
-        return problem, sampling
-    for learner in learners:
-        if not isinstance(learner, QLearning) or learner.n != 1 or learner.lam:
-            raise ValueError(
-                f"a log is replayed by one-step QLearning; for {learner!r:.80}, pass log.to_mdp()"
-            )
-    return problem.to_mdp(gamma=max(learner.gamma for learner in learners)), "transitions"
+def given_target(learner: Learner) -> Any:
+    """The learner's ``target`` if it is a fixed policy, or None if it is absent or greedy."""
+    target = getattr(learner, "target", None)
+    return None if isinstance(target, str) and target == "greedy" else target
 
 
 def table_shape(problem: Any, learner: Learner) -> tuple[int, int]:
@@ -51,13 +43,18 @@ def table_shape(problem: Any, learner: Learner) -> tuple[int, int]:
     return n_states, 1 if learner.predicts else n_actions
 
 
+def require_q_or_v(name: str, values: Floats, shape: tuple[int, int]) -> None:
+    """Raise an error unless there is a value for each cell of a table, or for each of its rows."""
+    if values.shape not in (shape, shape[:1]):
+        raise ValueError(f"{name} has shape {values.shape}; it must be {shape} or {shape[:1]}")
+
+
 def q0_table(problem: Any, learner: Learner) -> Floats | None:
     """The learner's ``q0`` as a whole table, if it is an array."""
     if not isinstance(q0 := learner.q0, np.ndarray):
         return None
     shape = table_shape(problem, learner)
-    if q0.shape not in (shape, shape[:1]):
-        raise ValueError(f"q0 has shape {q0.shape}; it must be {shape} or {shape[:1]}")
+    require_q_or_v("q0", q0, shape)
     table = np.broadcast_to(q0.reshape(shape[0], -1), shape)
     for s, a in np.argwhere(getattr(problem, "legal", True) & ~np.isfinite(table))[:1]:
         pair = describe_pair(problem.states[s], problem.actions[a])

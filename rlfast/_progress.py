@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any, Self, TypeVar
 
+from rlfast import _checks
+
 _QUIET_SECONDS = 1.0
 
 _Result = TypeVar("_Result")
@@ -32,7 +34,8 @@ class Progress:
 
     def __init__(self, total: int | None, unit: str, *, show: bool | None = None) -> None:
         self.error: BaseException | None = None  # set by the kernel that it stopped
-        self._total, self._unit, self._show = total, unit, show
+        self._total, self._unit = total, unit
+        self._show = None if show is None else _checks.flag("progress", show)
         self._began = time.monotonic()
         self._bar: Any = None
         self._banked = 0

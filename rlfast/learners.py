@@ -29,6 +29,7 @@ class Uniform(Saveable):
     def __post_init__(self) -> None:
         object.__setattr__(self, "low", _checks.real("low", self.low))
         object.__setattr__(self, "high", _checks.real("high", self.high, self.low))
+        _checks.real("high - low", self.high - self.low)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -55,7 +56,9 @@ class Learner(Saveable):
         if isinstance(self.q0, str):
             _checks.one_of("q0", self.q0, ["random"])
             self._set("q0", Uniform())
-        elif isinstance(self.q0, list | tuple) or hasattr(self.q0, "__len__"):
+        elif isinstance(self.q0, np.ndarray) and self.q0.ndim == 0:
+            self._set("q0", _checks.real("q0", self.q0.item()) + 0.0)
+        elif hasattr(self.q0, "__len__") and not isinstance(self.q0, Mapping):
             self._set("q0", _own_array("q0", self.q0))
         elif not isinstance(self.q0, Uniform):
             self._set("q0", _checks.real("q0", self.q0) + 0.0)
@@ -92,7 +95,7 @@ class Learner(Saveable):
 
     def __repr__(self) -> str:
         chosen = (
-            f"{field.name}={brief(value)}"
+            f"{field.name}={_brief(value)}"
             for field in fields(self)
             if not np.array_equal(value := getattr(self, field.name), field.default)  # type: ignore[arg-type]
         )
@@ -160,6 +163,8 @@ class _Traced(_NStep):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class QLearning(_Traced, _Exploring):
     """Q(s,a) += α [r + γ max Q(s′,·) − Q(s,a)], which learns the optimal values.
+
+    It has ``gamma``, ``alpha`` and ``q0`` as every ``rlfast.learners.Learner`` does, and:
 
     Attributes:
         epsilon: The chance of a uniform action: a number or a schedule. The default is 0.1;
@@ -321,7 +326,7 @@ def _is_axis(name: str, value: object) -> bool:
 
 
 def _own_array(name: str, values: Any) -> Any:
-    array = _checks.floats(name, values) + 0.0
+    array = np.asarray(_checks.floats(name, values) + 0.0)
     array.flags.writeable = False
     return array
 
@@ -338,7 +343,7 @@ def _own_policy(name: str, policy: Any, words: list[str]) -> Any:
     return policy if callable(policy) else _own_array(name, policy)
 
 
-def brief(value: object) -> str:
+def _brief(value: object) -> str:
     """A field of a learner in a few characters."""
     if isinstance(value, np.ndarray):
         return f"<array {value.shape}>"

@@ -11,6 +11,7 @@ from dataclasses import fields
 from typing import Any
 
 from rlfast import learners
+from rlfast._pairing import SAMPLINGS
 from rlfast.cli.output import add_output_arguments, check_outputs
 from rlfast.cli.problems import (
     add_problem_arguments,
@@ -20,7 +21,6 @@ from rlfast.cli.problems import (
     report_policy,
 )
 from rlfast.learning import train
-from rlfast.learning.experiments import SAMPLINGS
 from rlfast.mdp import MDP, Log
 from rlfast.mdp.toy_text import NoModelError
 from rlfast.simulators import discretise

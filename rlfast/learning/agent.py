@@ -10,7 +10,6 @@ import numpy as np
 from rlfast import _checks, _core
 from rlfast._archive import Saveable
 from rlfast.learners import Learner
-from rlfast.learning.experiments import require_learner
 from rlfast.learning.run import DIVERGED, Recipe, Run
 from rlfast.learning.simulated import tabulation_of
 from rlfast.simulators.observations import never_met
@@ -45,7 +44,11 @@ class Agent(Saveable):
     """
 
     def __init__(self, problem: Any, learner: Learner, *, seed: int | None = None) -> None:
-        require_learner(learner)
+        if not isinstance(learner, Learner):
+            raise TypeError(
+                f"an agent's learner must be a tabular one such as QLearning(gamma=0.99), "
+                f"not {learner!r:.80}"
+            )
         make = simulation_of if is_simulator(problem) else simulation_with_actions
         self._simulation = simulation = make(problem)
         self._recipe = Recipe(simulation, learner, _checks.seed(seed), "episodes", None, None)
@@ -99,8 +102,13 @@ class Agent(Saveable):
         with self._lock:
             if self._kernel is None or not self._has_acted:
                 raise RuntimeError("there is no action to learn from: call act before each observe")
+            if type(terminated) is not bool or type(truncated) is not bool:
+                terminated, truncated = (
+                    _flag("terminated", terminated),
+                    _flag("truncated", truncated),
+                )
             key = 0 if terminated else self._key_of(observation)
-            reward = reward if type(reward) is float else _checks.floats("reward", reward).item()
+            reward = reward if type(reward) is float else _reward_in(reward)
             self._relay.outcome = key, reward, terminated, truncated, _mask_in(observation, info)
             self._kernel.take_step()
             self._has_acted = False
@@ -180,7 +188,24 @@ class Agent(Saveable):
         return agent
 
 
+def _reward_in(value: Any) -> float:
+    numbers = _checks.floats("reward", value)
+    if value is None or numbers.size != 1:
+        raise TypeError(f"reward must be one number, not {value!r:.80}")
+    return numbers.item()
+
+
+def _flag(name: str, value: Any) -> bool:
+    """0 and 1 will do, but not the ``info`` that comes fourth in the older Gym's steps."""
+    flags = np.asarray(value)
+    if flags.size != 1 or flags.item() not in (0, 1):
+        raise TypeError(f"{name} must be True or False, not {value!r:.80}")
+    return bool(flags.item())
+
+
 def _mask_in(observation: Any, info: dict[str, Any] | None) -> dict[str, Any] | None:
+    if info is not None and not isinstance(info, dict):
+        raise TypeError(f"info must be a dict such as {{'action_mask': mask}}, not {info!r:.80}")
     for holder in info, observation:
         if isinstance(holder, dict) and holder.get("action_mask") is not None:
             return {"action_mask": holder["action_mask"]}

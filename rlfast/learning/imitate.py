@@ -1,7 +1,6 @@
 """The verb ``imitate``."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from rlfast import _checks
 from rlfast._progress import Progress
 from rlfast._types import Integers
+from rlfast.gradient.epochs import DEFAULT_BATCH, checked_epochs
 from rlfast.gradient.learner import Reinforce
 from rlfast.gradient.senses import count_features, feature_rows
 from rlfast.learning.experiments import problem_of, require_problem
@@ -17,8 +17,6 @@ from rlfast.learning.reinforced import reinforce_experiment
 from rlfast.learning.run import Recipe
 from rlfast.mdp import MDP
 from rlfast.mdp.encoding import encode
-
-_LEAST_EPOCHS, _LEAST_UPDATES = 10, 2_000
 
 
 def imitate(
@@ -29,7 +27,7 @@ def imitate(
     *,
     legal: Any = None,
     epochs: int | None = None,
-    batch: int = 32,
+    batch: int = DEFAULT_BATCH,
     seed: int | None = None,
     progress: bool | None = None,
 ) -> PolicyRun:
@@ -52,18 +50,17 @@ def imitate(
         raise TypeError(f"learner must be a Reinforce, not {learner!r:.80}")
     problem = require_problem(problem_of(problem, [learner]))
     experiment = reinforce_experiment(problem, learner)
-    taken = _indices("action", actions, lambda label: problem.actions.locate("action", label))
-    if not hasattr(observations, "__len__") or len(observations) != len(taken) or not len(taken):
+    n_pairs = len(actions) if isinstance(actions, Sized) else 0
+    if not n_pairs or not isinstance(observations, Sized) or len(observations) != n_pairs:
         raise ValueError("observations and actions must be sequences of one length, above 0")
+    taken = _indices("action", actions, lambda label: problem.actions.locate("action", label))
     states, features = _seen(problem, learner, observations)
     mask = _legal(problem, legal, states, taken)
     batch = _checks.integer("batch", batch, 1)
-    if epochs is None:
-        epochs = max(_LEAST_EPOCHS, _LEAST_UPDATES // math.ceil(len(taken) / batch))
-    epochs = _checks.integer("epochs", epochs)
+    epochs = checked_epochs(epochs, n_pairs, batch)
     recipe = Recipe(problem, learner, _checks.seed(seed), "episodes", None, None)
 
-    with Progress(epochs * len(taken), "pairs", show=progress) as watch:
+    with Progress(epochs * n_pairs, "pairs", show=progress) as watch:
         snapshot = experiment.imitate(
             recipe.seed, states, features, taken.view(np.int64), mask, epochs, batch, watch
         )
@@ -74,7 +71,7 @@ def imitate(
 
 
 def _indices(name: str, column: Any, locate: Callable[[Any], int]) -> Any:
-    labels, (places,) = encode(name, column) if len(column) else ((), (np.empty(0, int),))
+    labels, (places,) = encode(name, column)
     return np.array(list(map(locate, labels)), np.uint64)[places]
 
 

@@ -12,6 +12,7 @@ from rlfast._values import NO_ACTION
 from rlfast.gradient.senses import design_of
 from rlfast.learning.run import Run
 from rlfast.mdp import MDP, Labels
+from rlfast.mdp.dynamics import frozen
 
 _NO_KEYS = np.empty(0, np.uint64)
 
@@ -68,6 +69,7 @@ class PolicyRun(Run):
 
     @property
     def q(self) -> Floats:
+        """Absent: asking for it raises ``AttributeError``."""
         raise AttributeError("Reinforce learns no Q; see stochastic_policy and probabilities()")
 
     @cached_property
@@ -78,21 +80,20 @@ class PolicyRun(Run):
         if legal is not None:
             legal |= ~legal.any(axis=1, keepdims=True)
         table = self._actor.probabilities(inputs, legal)
-        table[getattr(self.problem, "terminal", False)] = 0
-        table.flags.writeable = False
-        return table
+        table[self._terminal] = 0
+        return frozen(table)
 
     @cached_property
     def policy(self) -> Integers:
         """Each state's likeliest action as an index, and -1 if it is terminal."""
         table = self.stochastic_policy
-        return np.where(table.any(axis=1), table.argmax(axis=1), NO_ACTION)
+        return frozen(np.where(table.any(axis=1), table.argmax(axis=1), NO_ACTION))
 
     @cached_property
     def v(self) -> Floats:
         """The baseline of each state."""
         values = self._actor.values(self._inputs_at(self._rows))
-        return np.where(getattr(self.problem, "terminal", False), 0.0, values)
+        return frozen(np.where(self._terminal, 0.0, values))
 
     @property
     def weights(self) -> dict[str, Floats]:

@@ -14,6 +14,7 @@ from rlfast._types import Flags, Floats, Integers, Label
 from rlfast._values import NO_ACTION, StateValues
 from rlfast.learning.experiments import experiment_of, with_env
 from rlfast.mdp import Labels
+from rlfast.mdp.dynamics import frozen
 from rlfast.simulators.observations import never_met
 
 DIVERGED = "the values overflowed; try a smaller alpha, a smaller lam or n, or smaller rewards"
@@ -34,12 +35,19 @@ class Recipe(NamedTuple):
 
 
 class History(NamedTuple):
-    """The measurements that ``track`` and ``truth`` ask for."""
+    """The measurements that ``track`` and ``truth`` ask for.
+
+    Attributes:
+        steps: The steps taken at each measurement.
+        episodes: The episodes finished by then.
+        change: ‖Q_new − Q_old‖∞ since the measurement before.
+        error: The largest distance to ``truth``, or NaN without one.
+    """
 
     steps: Integers
     episodes: Integers
-    change: Floats  # ‖Q_new − Q_old‖∞ since the measurement before
-    error: Floats  # the largest distance to ``truth``, or NaN without one
+    change: Floats
+    error: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,14 +114,14 @@ class Run(StateValues, Saveable):
     def v(self) -> Floats:
         """Each state's largest Q; in prediction, its value under the policy."""
         values: Floats = self.q.max(axis=1)
-        return values
+        return frozen(values)
 
     @cached_property
     def policy(self) -> Integers:
         """Each state's greedy action as an index: the first that ties, and -1 if terminal."""
         if self.learner.predicts:
             raise AttributeError("a prediction run learns only v; its policy is learner.policy")
-        return np.where(getattr(self.problem, "terminal", False), NO_ACTION, self.q.argmax(axis=1))
+        return frozen(np.where(self._terminal, NO_ACTION, self.q.argmax(axis=1)))
 
     @property
     def history(self) -> History:
@@ -127,6 +135,11 @@ class Run(StateValues, Saveable):
         if self._unknown_legality is not None and self._unknown_legality[index]:
             raise never_met(state)
         return self._action_label(int(self.policy[index]))
+
+    @property
+    def _terminal(self) -> Flags | bool:
+        """Only a model knows which of its states are terminal."""
+        return getattr(self.problem, "terminal", False)
 
     @cached_property
     def _unknown_legality(self) -> Flags | None:
@@ -178,7 +191,7 @@ class Run(StateValues, Saveable):
             else ""
         )
         return (
-            f"<Run of {self.learner!r}, seed {self.seed}: {self.steps:,} steps, "
+            f"<{type(self).__name__} of {self.learner!r}, seed {self.seed}: {self.steps:,} steps, "
             f"{self.episodes:,} episodes{outcome}>"
         )
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rlfast import _core
-from rlfast._fitting import q0_table
+from rlfast._fitting import given_target, q0_table
 from rlfast.learners import Learner
 from rlfast.learning.settings import kernel_settings
 from rlfast.simulators.policies import target_table, weigher
@@ -27,7 +27,7 @@ def tabulation_of(
     settings = kernel_settings(
         learner,
         q0_table=q0_table(simulation, learner),
-        target_policy=target_table(simulation, getattr(learner, "target", None)),
+        target_policy=target_table(simulation, given_target(learner)),
     )
     policy = getattr(learner, "policy", None)
     if not isinstance(policy, str | None):

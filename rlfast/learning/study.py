@@ -11,11 +11,11 @@ from rlfast._archive import Saveable
 from rlfast._extras import import_extra
 from rlfast._statistics import Band, mean_of_present, mean_with_band
 from rlfast._types import Flags, Floats, Integers
-from rlfast.learners import brief
 from rlfast.learning.experiments import with_env
 from rlfast.learning.parts import Plan, Records
 from rlfast.learning.run import Run
 from rlfast.learning.train import train
+from rlfast.mdp.dynamics import frozen
 
 _METRICS = {
     "returns": "return",
@@ -91,12 +91,12 @@ class Sweep(Saveable):
     @property
     def steps(self) -> Integers:
         """The steps that each run took, as ``[learner, run]``; 0 if it was interrupted."""
-        return self._records.steps.reshape(-1, self.runs)
+        return frozen(self._records.steps).reshape(-1, self.runs)
 
     @property
     def has_diverged(self) -> Flags:
         """Whether each run's values overflowed, as ``[learner, run]``."""
-        return self._records.has_diverged.reshape(-1, self.runs)
+        return frozen(self._records.has_diverged).reshape(-1, self.runs)
 
     def mean(self, metric: str = "returns", *, confidence: float = 0.95) -> Band:
         """A metric's mean over the runs and its confidence band, each as ``[learner, bin]``."""
@@ -185,9 +185,7 @@ class Sweep(Saveable):
         flat: Floats = getattr(self._records, name)
         if not flat.size:
             raise AttributeError(f"this sweep did not record {name}; pass {option} to sweep")
-        table = flat.reshape(len(self.learners), self.runs, *flat.shape[1:])
-        table.flags.writeable = False
-        return table
+        return frozen(flat).reshape(len(self.learners), self.runs, *flat.shape[1:])
 
     def _metric(self, metric: str) -> Floats:
         values: Floats = getattr(self, _checks.one_of("metric", metric, _METRICS))
@@ -195,7 +193,8 @@ class Sweep(Saveable):
 
     def _differences(self) -> list[dict[str, Any]]:
         """For each learner, the fields in which the learners differ, or else its method."""
-        rows = [{"method": type(one).__name__, **_plain_fields(one)} for one in self.learners]
+        tables: dict[object, int] = {}
+        rows = [_plain_fields(one, tables) for one in self.learners]
         names = dict.fromkeys(name for row in rows for name in row)
         varying = [name for name in names if len({row[name] for row in rows if name in row}) > 1]
         return [{name: row[name] for name in varying or ["method"] if name in row} for row in rows]
@@ -211,7 +210,14 @@ class Sweep(Saveable):
         return study
 
 
-def _plain_fields(learner: Any) -> dict[str, Any]:
-    values = {field.name: getattr(learner, field.name) for field in dataclasses.fields(learner)}
-    plain = int | float | str | None
-    return {name: v if isinstance(v, plain) else brief(v) for name, v in values.items()}
+def _plain_fields(learner: Any, tables: dict[object, int]) -> dict[str, Any]:
+    """A learner's method and fields as labels. ``tables`` numbers the distinct arrays and dicts."""
+
+    def label(value: Any) -> Any:
+        if isinstance(value, np.ndarray | dict):
+            content = repr(value) if isinstance(value, dict) else value.tobytes()
+            return f"table {tables.setdefault(content, len(tables) + 1)}"
+        return value if isinstance(value, int | float | str | None) else repr(value)
+
+    names = (field.name for field in dataclasses.fields(learner))
+    return {"method": type(learner).__name__} | {n: label(getattr(learner, n)) for n in names}

@@ -2,14 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from rlfast import _checks
 from rlfast._budget import Budget
-from rlfast._fitting import replaying, table_shape
+from rlfast._fitting import table_shape
+from rlfast._pairing import replaying
 from rlfast._progress import Progress
 from rlfast._types import PathLike
 from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
@@ -65,7 +66,12 @@ def sweep(
         Interrupted: On Ctrl-C. Its ``partial`` is the sweep so far, with NaN for what is missing.
     """
     budget = Budget.of(episodes, steps, least=1)
-    learners = tuple(learners) if isinstance(learners, Iterable) else (learners,)
+    greedy_value, keep_q = (
+        _checks.flag("greedy_value", greedy_value),
+        _checks.flag("keep_q", keep_q),
+    )
+    are_many = isinstance(learners, Iterable) and not isinstance(learners, str | Mapping)
+    learners = tuple(learners) if are_many else (learners,)
     if not learners:
         raise ValueError("a sweep needs at least one learner")
     problem, sampling = replaying(problem_of(problem, learners), learners, sampling)
@@ -87,8 +93,8 @@ def sweep(
         _checks.seed(seed),
         sampling,
         None if truth is None else checked_truth(truth, problem, learners[0]),
-        _checks.flag("greedy_value", greedy_value),
-        table_shape(problem, learners[0]) if _checks.flag("keep_q", keep_q) else (0,),
+        greedy_value,
+        table_shape(problem, learners[0]) if keep_q else (0,),
     )
     _check_size(plan)
     threads = None if threads is None else _checks.threads(threads)

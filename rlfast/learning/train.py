@@ -4,7 +4,7 @@ from typing import Any
 
 from rlfast import _checks
 from rlfast._budget import Budget
-from rlfast._fitting import replaying
+from rlfast._pairing import replaying
 from rlfast.gradient.learner import Reinforce
 from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
 from rlfast.learning.policy_run import PolicyRun
@@ -30,8 +30,8 @@ def train(
     """Run a learner on a problem for some ``episodes`` or some ``steps``.
 
     Args:
-        problem: What to learn: an ``MDP``, a ``CompiledEnv``, a Gymnasium environment or its id
-            (stepped live), or what ``discretise`` makes of one.
+        problem: What to learn: an ``MDP``, a ``Log``, a ``CompiledEnv``, a Gymnasium environment or
+            its id (stepped live), or what ``discretise`` makes of one.
         learner: How to learn, such as ``QLearning(gamma=0.99)``. ``Reinforce`` gives a
             ``PolicyRun``.
         episodes: The budget in finished episodes, truncated ones included.

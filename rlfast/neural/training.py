@@ -42,8 +42,8 @@ class Training:
         """The steps taken in all."""
         return int(self.lengths.sum())
 
-    def plot(self, ax: Any = None) -> Any:
-        """The learning curve."""
+    def plot(self, *, ax: Any = None) -> Any:
+        """Draw the returns by episode."""
         from rlfast.plotting import learning_curves
 
         return learning_curves(self.returns, ax=ax)

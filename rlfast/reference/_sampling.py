@@ -1,5 +1,6 @@
 """Draws a model's outcomes from alias tables, as the kernels do."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -71,3 +72,27 @@ class Sampler:
         pair = next(pair for pair in pairs if d.action[pair] == action)
         first, end = d.first_outcome[pair : pair + 2].tolist()
         return first, Alias(d.probability[first:end].tolist())
+
+
+def find_endless_state(mdp: MDP) -> int | None:
+    """A state that episodes can reach and from which no actions ever end one, if there is any."""
+    d = mdp.dynamics
+    sources = d.pair_states()[d.outcome_pairs()]
+    moves = np.column_stack([sources, d.next_state])[~d.terminated]
+    reachable = _spread(np.flatnonzero(mdp.start).tolist(), moves.tolist())
+    can_end = _spread(sources[d.terminated].tolist(), moves[:, ::-1].tolist())
+    return min(reachable - can_end, default=None)
+
+
+def _spread(first: list[int], edges: list[list[int]]) -> set[int]:
+    """The states that the edges lead to from some first ones, those included."""
+    successors = defaultdict(list)
+    for state, successor in edges:
+        successors[state].append(successor)
+    found: set[int] = set()
+    waiting = list(first)
+    while waiting:
+        if (state := waiting.pop()) not in found:
+            found.add(state)
+            waiting += successors[state]
+    return found

@@ -8,10 +8,13 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._budget import Budget
-from rlfast._types import Floats, Integers
+from rlfast._types import Floats
+from rlfast.gradient.epochs import DEFAULT_BATCH, checked_epochs
 from rlfast.gradient.horizon import episode_limit
 from rlfast.gradient.learner import Reinforce
 from rlfast.mdp import MDP
+from rlfast.reference._agent import Schedule
+from rlfast.reference._curves import Curves
 from rlfast.reference._policies import Policy, Sight
 from rlfast.reference._random import Random
 from rlfast.reference._sampling import Sampler
@@ -25,42 +28,48 @@ def imitate(
     observations: Sequence[Any],
     actions: Sequence[Any],
     *,
-    epochs: int,
-    batch: int,
+    epochs: int | None = None,
+    batch: int = DEFAULT_BATCH,
     seed: int | None = None,
 ) -> "PolicyRun":
-    """As ``rlfast.imitate``, on an MDP or a ``CompiledEnv``."""
+    """As ``rlfast.imitate``, on an MDP or a ``CompiledEnv``, without ``legal``."""
     run = PolicyRun(problem, learner, _checks.seed(seed))
     sights = list(map(run.world.sight_of, observations))
     taken = list(map(run.world.actions.index, actions))
     run.softmax.observe(sights)
     order, random = list(range(len(sights))), Random(run.seed, SHUFFLE_STREAM)
-    for _ in range(epochs):
+    for _ in range(checked_epochs(epochs, len(order), batch)):
         for i in range(len(order)):
             j = i + random.below(len(order) - i)
             order[i], order[j] = order[j], order[i]
         for first in range(0, len(order), batch):
             rows = order[first : first + batch]
             some = [sights[i] for i in rows], [taken[i] for i in rows]
-            run.softmax.ascend(*some, [1.0] * len(rows), run.alpha)
+            run.softmax.ascend(*some, [1.0] * len(rows), run.alpha.at(1))
     run.softmax.restart_steps()
     return run
 
 
-class PolicyRun:
+class PolicyRun(Curves):
     """A run, with the curves, answers and ``resume`` of ``rlfast.PolicyRun``."""
 
     def __init__(self, problem: Any, learner: Reinforce, seed: int) -> None:
-        self.problem, self.learner, self.seed, self.steps = problem, learner, seed, 0
+        super().__init__()
+        # Importing CompiledEnv, to ask for it by name, would import the extension.
+        if not isinstance(problem, MDP) and not hasattr(problem, "n_features"):
+            raise TypeError(
+                "the reference's Reinforce takes an MDP or a CompiledEnv, "
+                f"not {type(problem).__name__}; other simulators are for rlfast's own verbs"
+            )
+        self.problem, self.learner, self.seed = problem, learner, seed
         self.world = (_Model if isinstance(problem, MDP) else _Simulator)(problem, learner)
+        if learner.policy == ("tabular" if self.world.n_features else "linear"):
+            sees = "features" if self.world.n_features else "states"
+            raise ValueError(f"a {learner.policy} policy cannot be learnt from {sees}")
         self.softmax = Policy(learner, problem.n_actions, self.world.n_features, seed)
-        self.alpha: float = (
-            learner.alpha if isinstance(learner.alpha, float) else learner.alpha.start
-        )
+        self.alpha = Schedule(learner.alpha)
         self._random = Random(seed)
         self._episode: list[tuple[Sight, int, float]] = []
-        self._returns: list[float] = []
-        self._lengths: list[int] = []
 
     def resume(self, *, episodes: int | None = None, steps: int | None = None) -> "PolicyRun":
         """The run after that many more episodes or steps."""
@@ -82,18 +91,6 @@ class PolicyRun:
         """The baseline."""
         return self.softmax.value(self.world.sight_of(observation).observation)
 
-    @property
-    def episodes(self) -> int:
-        return len(self._returns)
-
-    @property
-    def returns(self) -> Floats:
-        return np.array(self._returns)
-
-    @property
-    def lengths(self) -> Integers:
-        return np.array(self._lengths, np.int64)
-
     def _take_step(self) -> None:
         if not self._episode:
             self.world.reset(self._random)
@@ -109,15 +106,13 @@ class PolicyRun:
 
     def _end_episode(self) -> None:
         sights, actions, rewards = map(list, zip(*self._episode, strict=True))
-        self.softmax.reinforce(sights, actions, rewards, self.alpha)
+        self.softmax.reinforce(sights, actions, rewards, self.alpha.at(1))
         self._returns.append(sum(rewards))
         self._lengths.append(len(rewards))
         self._episode = []
-        if not isinstance(ramp := self.learner.alpha, float):
-            factor, increment = ramp.tick()
-            low, high = sorted([ramp.start, ramp.end])
-            for _ in range(len(rewards) if ramp.clock == "steps" else 1):
-                self.alpha = min(max(self.alpha * factor + increment, low), high)
+        self.alpha.tick("episodes")
+        for _ in rewards:
+            self.alpha.tick("steps")
 
 
 class _Model:

@@ -8,16 +8,23 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._budget import Budget
-from rlfast._fitting import fit, replaying
+from rlfast._fitting import fit
+from rlfast._pairing import (
+    replaying,
+    require_episodes_end,
+    require_learner,
+    require_transitions_suit,
+)
 from rlfast._types import Floats, Integers
 from rlfast._values import NO_ACTION, StateValues
 from rlfast.gradient import Reinforce
 from rlfast.learners import Learner
 from rlfast.mdp import MDP, Labels
 from rlfast.reference._agent import EVENT_STREAM, Agent
+from rlfast.reference._curves import Curves
 from rlfast.reference._random import Random
 from rlfast.reference._rules import rule_for
-from rlfast.reference._sampling import Sampler, Step
+from rlfast.reference._sampling import Sampler, Step, find_endless_state
 from rlfast.reference.gradient import PolicyRun
 
 
@@ -30,38 +37,49 @@ def train(
     seed: int | None = None,
     sampling: str = "episodes",
 ) -> "Run | PolicyRun":
-    """As ``rlfast.train``, on an MDP or a log; with ``Reinforce``, also on a ``CompiledEnv``."""
-    _checks.one_of("sampling", sampling, ["episodes", "transitions"])
+    """As ``rlfast.train``, on an MDP or a log; with ``Reinforce``, also on a ``CompiledEnv``.
+
+    It takes no Gymnasium environment and nothing from ``discretise``. It has no ``track``,
+    ``truth`` or ``progress``, and its result cannot be saved or plotted.
+    """
+    require_learner(learner)
     problem, sampling = replaying(problem, [learner], sampling)
+    if sampling == "transitions":
+        require_transitions_suit(learner, Budget.of(episodes, steps))
+    start: Run | PolicyRun
     if isinstance(learner, Reinforce):
-        return PolicyRun(problem, learner, _checks.seed(seed)).resume(
-            episodes=episodes, steps=steps
+        start = PolicyRun(problem, learner, _checks.seed(seed))
+    elif isinstance(problem, MDP):
+        start = Run(problem, learner, _checks.seed(seed), sampling == "transitions")
+    else:
+        raise TypeError(
+            "the reference's tabular learners take an MDP or a log, "
+            f"not {type(problem).__name__}; simulators are for rlfast.train"
         )
-    start = Run(problem, learner, _checks.seed(seed), sampling == "transitions")
     return start.resume(episodes=episodes, steps=steps)
 
 
-class Run(StateValues):
+class Run(Curves, StateValues):
     """A run, with the tables, curves and ``resume`` of ``rlfast.Run``."""
 
     def __init__(self, problem: MDP, learner: Learner, seed: int, from_transitions: bool) -> None:
+        super().__init__()
         fitted = fit(problem, learner)
-        self.problem, self.learner, self.seed, self.steps = problem, learner, seed, 0
+        self.problem, self.learner, self.seed = problem, learner, seed
         self._mdp, self._from_transitions = fitted.mdp, from_transitions
         self._live_states = np.flatnonzero(~problem.terminal).tolist()
         self._sampler, self._events = Sampler(fitted.mdp), Random(seed, EVENT_STREAM)
         self._agent = Agent(fitted, learner, seed, from_transitions)
         self._rule = rule_for(learner, self._agent, fitted.target_policy)
-        self._returns: list[float] = []
-        self._lengths: list[int] = []
         if not from_transitions:
             self._start_episode()
 
     def resume(self, *, episodes: int | None = None, steps: int | None = None) -> "Run":
         """The run after that many more episodes or steps."""
-        unit, amount = Budget.of(episodes, steps)
-        if unit == "episodes" and self._from_transitions:
-            raise ValueError("sampling='transitions' has no episodes: give steps=")
+        unit, amount = budget = Budget.of(episodes, steps)
+        if self._from_transitions:
+            require_transitions_suit(self.learner, budget)
+        require_episodes_end(self._mdp, self.learner, budget, find_endless_state)
         shared: list[Any] = [self.problem, self._mdp, self._sampler]
         run = copy.deepcopy(self, {id(part): part for part in shared})
         while getattr(run, unit) < getattr(self, unit) + amount:
@@ -114,18 +132,6 @@ class Run(StateValues):
         return self.problem.actions
 
     @property
-    def episodes(self) -> int:
-        return len(self._returns)
-
-    @property
-    def returns(self) -> Floats:
-        return np.array(self._returns)
-
-    @property
-    def lengths(self) -> Integers:
-        return np.array(self._lengths, np.int64)
-
-    @property
     def q(self) -> Floats:
         actions = range(self._mdp.n_actions)
         return np.array(
@@ -138,4 +144,6 @@ class Run(StateValues):
 
     @property
     def policy(self) -> Integers:
+        if self.learner.predicts:
+            raise AttributeError("a prediction run learns only v; its policy is learner.policy")
         return np.array([max(row, key=row.__getitem__, default=NO_ACTION) for row in self._agent.q])

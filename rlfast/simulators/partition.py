@@ -18,6 +18,7 @@ Keys: TypeAlias = NDArray[np.uint64]
 Axis: TypeAlias = tuple[int, int] | Floats
 
 N_KEYS = 2**64
+_NEVER_ADDED = N_KEYS - 1
 
 
 def _size(axis: Axis) -> int:
@@ -98,15 +99,22 @@ class Numbering(Saveable):
 
     def add(self, observation: Any) -> int:
         """The key of an observation, which may be new."""
-        label = _hashable(observation)
-        key = self._keys.setdefault(label, len(self._labels))
-        if key == len(self._labels):
+        key = self.key(observation)
+        if key == _NEVER_ADDED:
+            label = _label_of(observation)
+            key = self._keys[label] = len(self._labels)
             self._labels.append(label)
         return key
 
     def key(self, observation: Any) -> int:
         """The key of an observation, or one that no observation has."""
-        return self._keys.get(_hashable(observation), N_KEYS - 1)
+        try:
+            return self._keys.get(_label_of(observation), _NEVER_ADDED)
+        except TypeError:
+            raise TypeError(
+                "an observation must be hashable or an array of whole numbers, "
+                f"not {observation!r:.80}"
+            ) from None
 
     def labels(self, keys: Keys) -> list[Any]:
         """The label of each key."""
@@ -126,8 +134,10 @@ def _centres(edges: Floats) -> Floats:
     return centres
 
 
-def _hashable(observation: Any) -> Label:
-    if isinstance(observation, np.ndarray):
+def _label_of(observation: Any) -> Label:
+    # A tensor is hashable too, but by its identity, so no observation would ever recur.
+    if hasattr(observation, "__dlpack__"):
+        observation = np.asarray(observation)
         if observation.dtype.kind == "f" and (observation % 1 != 0).any():
             raise ValueError(
                 f"the observation {observation} is real-valued, so it would never recur; bin it, "

@@ -58,8 +58,8 @@ def weigher(simulation: Simulation, policy: Any, name: str) -> Weigh:
 
 
 def target_table(simulation: Simulation, target: Any) -> Floats | None:
-    """A learner's ``target`` as (S, A) probabilities, or None if it is absent or greedy."""
-    if target is None or (isinstance(target, str) and target == "greedy"):
+    """A fixed ``target`` as (S, A) probabilities, or None if there is none."""
+    if target is None:
         return None
     n_states, n_actions = shape = simulation.table_shape()
     if isinstance(target, str):

@@ -11,7 +11,7 @@ import numpy as np
 
 from rlfast import _checks, _core
 from rlfast._archive import Saveable, saved_array
-from rlfast.mdp import Labels
+from rlfast.mdp import MDP, Labels
 from rlfast.mdp.toy_text import opened
 from rlfast.simulators.bins import edges_of
 from rlfast.simulators.compiled import CompiledEnv
@@ -68,10 +68,12 @@ class Simulation(Saveable):
         """(S, A). It is an error if the table grows as states are met."""
         self.require_discrete()
         if self.n_states is None:
+            is_open = isinstance(self._partition, Numbering)
+            why = "no list of states" if is_open else f"over {MAX_DENSE_CELLS:,} state-action pairs"
             raise ValueError(
-                f"{self.name} has over {MAX_DENSE_CELLS:,} state-action pairs, so a run's table "
-                "holds only the states that it met. What needs all the states is ruled out: keep_q "
-                "(use rerun), truth, target, and an array for q0 or policy"
+                f"{self.name} has {why}, so a run's table holds only the states that it met. What "
+                "needs all the states is ruled out: keep_q (use rerun), truth, target, and an "
+                "array for q0 or policy"
             )
         return self.n_states, self.n_actions
 
@@ -188,6 +190,10 @@ def simulation_of(problem: Any, *, may_be_real: bool = False) -> Simulation:
 def simulation_with_actions(actions: Any) -> Simulation:
     """Any hashable observations, and some actions: their number, their labels or their space."""
     limit = _core.simulator.MAX_ACTIONS
+    if isinstance(actions, MDP):
+        raise TypeError("an agent takes a simulator or its actions: pass rlfast.to_gymnasium(mdp)")
+    if isinstance(actions, set | frozenset):
+        raise TypeError("a set of actions has no order, so a seed would not repeat; pass a list")
     if hasattr(actions, "sample"):
         labels = actions_of(actions)
     elif isinstance(actions, Collection):

@@ -96,3 +96,45 @@ def test_a_policy_cannot_reenter_its_agent():
     with pytest.raises(RuntimeError, match="middle of a step"):
         agent.observe(1, 0, False)
     assert agent.result().steps == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ((1, 1.0, False, {"lives": 3}), "truncated must be"),  # the older Gym's four values
+        ((1, 1.0, "False"), "terminated must be"),
+        ((1, None, False), "reward must be one number"),
+        ((1, [1, 2], False), "reward must be one number"),
+        ((1, 1.0, False, False, [1]), "info must be a dict"),
+        (([1, 2], 1.0, False), "observation must be hashable"),
+    ],
+)
+def test_a_malformed_step_is_refused(step, cause):
+    agent = rl.Agent(1, Q)
+    agent.act(0)
+    with pytest.raises(TypeError, match=cause):
+        agent.observe(*step)
+    agent.observe(1, np.float32([2]), 1, np.False_)
+    assert (agent.steps, agent.episodes, agent.value(0)) == (1, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("problem", "learner", "cause"),
+    [
+        ({"left", "right"}, Q, "no order"),
+        (rl.envs.cliff_walking(), Q, "to_gymnasium"),
+        (2, rl.Reinforce(gamma=1), "tabular"),
+        (2, rl.QLearning(gamma=1, q0=np.zeros(3)), "no list of states"),
+    ],
+)
+def test_what_an_agent_cannot_take_is_explained(problem, learner, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        rl.Agent(problem, learner)
+
+
+def test_a_tensor_is_known_by_its_numbers():
+    torch = pytest.importorskip("torch")
+    agent = rl.Agent(1, Q)
+    agent.act(torch.tensor([1, 2]))
+    agent.observe(None, 3, True)
+    assert agent.value(torch.tensor([1, 2])) == agent.value((1, 2)) == 3
