@@ -1,7 +1,10 @@
-"""Each way in: models from columns and matrices, tables from files and frames, and saved files."""
+"""Each way in: models from columns and matrices, tables from files and frames, and saved files.
 
-import argparse
+Usage: [BENCH_ROWS=N] python -m bench.files [builds] [reads] [others]
+"""
+
 import gzip
+import os
 import shutil
 import subprocess
 import sys
@@ -17,8 +20,10 @@ import pandas as pd
 import scipy.sparse as sp
 
 import rlfast as rl
-from bench.harness import best_time, print_table, ratio
+from bench.harness import best_time, print_table, ratio, run_sections
 
+ROWS = int(os.environ.get("BENCH_ROWS", 10_000_000))  # a multiple of 100
+REPEATS = 2
 ACTIONS, BRANCHING = 4, 5
 Columns = dict[str, np.ndarray]
 Rows = Iterator[list[object]]
@@ -64,9 +69,9 @@ def as_text(columns: Columns, dtype: type = object) -> Columns:
     return relabelled(columns, "site-{}".format, dtype)
 
 
-def builds(rows: int, repeats: int) -> Rows:
+def build_rows(rows: int) -> Rows:
     def row(name: str, build: Callable[[], rl.MDP]) -> list[object]:
-        seconds = best_time(build, repeats).seconds
+        seconds = best_time(build, REPEATS).seconds
         tracemalloc.start()
         build()
         peak = tracemalloc.get_traced_memory()[1]
@@ -103,10 +108,10 @@ def packed(path: Path) -> Path:
     return Path(f"{path}.gz")
 
 
-def reads(rows: int, repeats: int, folder: Path) -> Rows:
+def read_rows(rows: int, folder: Path) -> Rows:
     def row(name: str, read: Callable[[Path], object], path: Path) -> list[object]:
-        bare = best_time(lambda: duckdb.connect().sql(f"FROM '{path}'").fetchnumpy(), repeats)
-        seconds = best_time(partial(read, path), repeats).seconds
+        bare = best_time(lambda: duckdb.connect().sql(f"FROM '{path}'").fetchnumpy(), REPEATS)
+        seconds = best_time(partial(read, path), REPEATS).seconds
         return [name, seconds, bare.seconds, ratio(seconds / bare.seconds)]
 
     model, log, path = outcomes(rows), steps(rows), folder / "table.csv"
@@ -120,7 +125,7 @@ def reads(rows: int, repeats: int, folder: Path) -> Rows:
     yield row("log, Parquet", rl.read_log, write(log, folder / "table.parquet"))
 
 
-def others(rows: int, repeats: int, folder: Path) -> Rows:
+def other_rows(rows: int, folder: Path) -> Rows:
     model, path = outcomes(rows), folder / "model.rlfast"
     mdp, log = rl.read_mdp(model), rl.read_log(steps(rows))
     table, policy = write(model, folder / "model.csv"), folder / "policy.csv"
@@ -140,28 +145,27 @@ def others(rows: int, repeats: int, folder: Path) -> Rows:
         "`load`": partial(rl.load, path),
     }
     for name, call in calls.items():
-        yield [name, best_time(call, repeats).seconds]
+        yield [name, best_time(call, REPEATS).seconds]
+
+
+def builds() -> None:
+    header = ["input", "seconds", "NumPy's peak bytes per outcome"]
+    print_table(f"Builds, {ROWS:,} rows", header, build_rows(ROWS))
+
+
+def reads() -> None:
+    header = ["file", "rlfast, s", "bare DuckDB, s", "time ratio"]
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(f"Reads, {ROWS:,} rows", header, read_rows(ROWS, Path(folder)))
+
+
+def others() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(f"Others, {ROWS:,} rows", ["call", "seconds"], other_rows(ROWS, Path(folder)))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000_000, help="a multiple of 100")
-    parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--only", choices=["builds", "reads", "others"])
-    options = parser.parse_args()
-    size = options.rows, options.repeats
-    with tempfile.TemporaryDirectory() as folder:
-        tables = {
-            "builds": (["input", "seconds", "NumPy's peak bytes per outcome"], builds(*size)),
-            "reads": (
-                ["file", "rlfast, s", "bare DuckDB, s", "time ratio"],
-                reads(*size, Path(folder)),
-            ),
-            "others": (["call", "seconds"], others(*size, Path(folder))),
-        }
-        for name, (header, rows) in tables.items():
-            if options.only in (None, name):
-                print_table(f"{name.title()}, {options.rows:,} rows", header, rows)
+    run_sections(builds, reads, others)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """REINFORCE: the time to solve cart-pole beside PyTorch, how surely, and the cost of a step.
 
-Times are CPU seconds on one thread. Name tables to run only those: solving, seeds, steps.
+Times are CPU seconds on one thread.
+
+Usage: python -m bench.gradient [solving] [seeds] [steps]
 """
 
 import math
 import statistics
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +15,7 @@ import gymnasium
 import numpy as np
 
 import rlfast as rl
-from bench.harness import best_time, print_table, ratio
+from bench.harness import best_time, print_table, ratio, run_sections
 
 GAMMA = 0.99
 GOAL, WINDOW = 475, 100
@@ -119,11 +120,9 @@ def steps() -> None:
     print_table("One step of `train`", ["Problem", "Nanoseconds"], (row(*case) for case in cases))
 
 
-def main(tables: Iterable[str] = ()) -> None:
-    every = {"solving": solving, "seeds": seeds, "steps": steps}
-    for name in tables or every:
-        every[name]()
+def main() -> None:
+    run_sections(solving, seeds, steps)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -1,6 +1,8 @@
-"""Tree search against OpenSpiel's MCTS bots: speed, and strength at equal simulations."""
+"""Tree search against OpenSpiel's MCTS bots: speed, and strength at equal simulations.
 
-import argparse
+Usage: python -m bench.search [speed] [strength]
+"""
+
 import math
 import statistics
 import time
@@ -14,7 +16,7 @@ import pyspiel
 from open_spiel.python.algorithms import mcts as python_mcts
 
 import rlfast as rl
-from bench.harness import best_time, print_table, ratio
+from bench.harness import best_time, print_table, ratio, run_sections
 from rlfast import games
 from rlfast.reference import games as python_games
 from rlfast.search.options import DEFAULT_C
@@ -156,21 +158,22 @@ def match(n_games: int, simulations: int, *, prove: bool) -> list[object]:
     return ["on" if prove else "off", simulations, *counts, score, ratio(seconds[0] / seconds[1])]
 
 
+def speed() -> None:
+    header = ["Search", "Simulations", "rlfast, per s", "OpenSpiel, per s", "Ratio"]
+    print_table("Compiled games", header, compiled_rows())
+    print_table("With Python in the loop", header, python_rows())
+    print_table("Other searches", header[:3], other_rows())
+
+
+def strength() -> None:
+    header = ["Proofs", "Simulations", "Won", "Drawn", "Lost", "Score", "Speed"]
+    print_table("Strength", header, (match(200, 1000, prove=prove) for prove in (False, True)))
+    header = ["Model", "Optimum", *(f"{n:,}" for n in PLANNING_BUDGETS)]
+    print_table("Error of the root's value", header, accuracy_rows())
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["speed", "strength"])
-    only = parser.parse_args().only
-    if only != "strength":
-        header = ["Search", "Simulations", "rlfast, per s", "OpenSpiel, per s", "Ratio"]
-        print_table("Compiled games", header, compiled_rows())
-        print_table("With Python in the loop", header, python_rows())
-        print_table("Other searches", header[:3], other_rows())
-    if only != "speed":
-        header = ["Proofs", "Simulations", "Won", "Drawn", "Lost", "Score", "Speed"]
-        rows = (match(200, 1000, prove=prove) for prove in (False, True))
-        print_table("Strength", header, rows)
-        header = ["Model", "Optimum", *(f"{n:,}" for n in PLANNING_BUDGETS)]
-        print_table("Error of the root's value", header, accuracy_rows())
+    run_sections(speed, strength)
 
 
 if __name__ == "__main__":

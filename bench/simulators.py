@@ -1,4 +1,7 @@
-"""Each way in for a simulator: compiled code, live Gymnasium, and the agent."""
+"""Each way in for a simulator: compiled code, live Gymnasium, and the agent.
+
+Usage: python -m bench.simulators [compiled] [live]
+"""
 
 import importlib
 import shutil
@@ -15,7 +18,7 @@ import gymnasium
 import numpy as np
 
 import rlfast as rl
-from bench.harness import best_time, print_table, ratio
+from bench.harness import best_time, print_table, ratio, run_sections
 from bench.workloads import ALPHA, EPSILON, GAMMA
 from rlfast.simulators import OK, TERMINATED
 
@@ -176,7 +179,7 @@ def live_rows(steps: int = 10_000) -> Iterator[_Row]:
         yield [name, *per_step, f"{own / bare:.1%}", agent / steps * 1e6]
 
 
-def main() -> None:
+def compiled() -> None:
     with tempfile.TemporaryDirectory() as folder:
         cython = build_cython_field(folder)
         print_table(
@@ -189,11 +192,18 @@ def main() -> None:
             ["Problem", "Rows in the table", "train", "sweep"],
             large_rows(cython),
         )
+
+
+def live() -> None:
     print_table(
         "Live Gymnasium, µs/step",
         ["Environment", "Alone", "In train", "train's own", "Overhead", "Agent's own"],
         live_rows(),
     )
+
+
+def main() -> None:
+    run_sections(compiled, live)
 
 
 if __name__ == "__main__":
