@@ -68,7 +68,7 @@ def bellman(
 def solve(
     mdp: MDP,
     *,
-    gamma: float = 1,
+    gamma: float | None = None,
     horizon: int | None = None,
     average: bool = False,
     minimize: bool = False,
@@ -78,7 +78,12 @@ def solve(
 
 
 def evaluate(
-    mdp: MDP, policy: Any, *, gamma: float = 1, horizon: int | None = None, average: bool = False
+    mdp: MDP,
+    policy: Any,
+    *,
+    gamma: float | None = None,
+    horizon: int | None = None,
+    average: bool = False,
 ) -> Values:
     """The same sweeps under a fixed policy."""
     return _sweep_to_the_end(mdp, gamma, horizon, average, policy, False)
@@ -117,8 +122,12 @@ def _draw(probability: Floats, span: Sequence[int], random: Random) -> int:
 
 
 def _sweep_to_the_end(
-    mdp: MDP, gamma: float, horizon: int | None, average: bool, policy: Any, minimize: bool
+    mdp: MDP, gamma: float | None, horizon: int | None, average: bool, policy: Any, minimize: bool
 ) -> Values:
+    if gamma is None and horizon is None and not average:
+        raise TypeError("say what to count: pass gamma=, horizon= or average=True")
+    gamma = 1.0 if gamma is None else gamma
+
     def sweep(v: Floats) -> Floats:
         return bellman(mdp, v, gamma=gamma, policy=policy, minimize=minimize)
 

@@ -76,6 +76,8 @@ def test_the_twin_imitates_for_as_long_by_default():
         (lambda: rl.sweep(CLIFF, "Sarsa", runs=1, steps=1), "not 'Sarsa'"),
         (lambda: rl.sweep(CLIFF, {"mine": Q}, runs=1, steps=1), "not {'mine'"),
         (lambda: rl.sweep(CLIFF, Q, runs=1, steps=1, keep_q=np.ones(2)), "keep_q must be"),
+        (lambda: rl.reference.solve(CLIFF), "pass gamma="),
+        (lambda: rl.reference.evaluate(CLIFF, "uniform"), "pass gamma="),
         (lambda: rl.imitate(CLIFF, REINFORCE, [(3, 0)], None), "sequences of one length"),
     ],
 )
