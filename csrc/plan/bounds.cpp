@@ -8,6 +8,8 @@ namespace rlfast::plan {
 namespace {
 
 double reward_error(const Problem& problem, std::int64_t pair) {
+  // An episode can spend an astronomical time on free steps, so they are not charged in vain.
+  if (problem.zeros_are_exact && problem.reward[pair] == 0) return 0;
   const double noise = problem.pair_noise.empty() ? problem.reward_noise : problem.pair_noise[pair];
   return noise + problem.rounding(pair) * std::abs(problem.reward[pair]);
 }

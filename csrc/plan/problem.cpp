@@ -53,6 +53,7 @@ struct Mean {
   // What is zero but for rounding is zero: undiscounted loops depend on it.
   [[nodiscard]] double value() const { return std::abs(sum) <= 2 * kEpsilon * size ? 0 : sum; }
   [[nodiscard]] double cancelled() const { return size - std::abs(sum); }
+  [[nodiscard]] bool cancels_to_zero() const { return size > 0 && value() == 0; }
 };
 
 Mean mean_reward(const Model& model, Range outcomes) {
@@ -189,16 +190,19 @@ Problem Problem::of_model(const Model& model, double gamma, double sign, const W
   workers.for_blocks(
       model.n_pairs(), model.n_outcomes(), [&](std::int64_t begin, std::int64_t end) {
         double most = 0;
+        bool has_inexact_zero = false;
         for (const auto pair : Range{begin, end}) {
           const Mean mean = mean_reward(model, problem.outcomes(pair));
           reward[pair] = sign * mean.value();
           most = std::max(most, mean.cancelled());
+          has_inexact_zero |= mean.cancels_to_zero();
         }
         const Range all{model.first_outcome[begin], model.first_outcome[end]};
         const bool ends =
             std::memchr(model.terminated.data() + all.first, 1, all.size()) != nullptr;
         const std::scoped_lock lock(merging);
         cancelled = std::max(cancelled, most);
+        problem.zeros_are_exact &= !has_inexact_zero;
         can_end |= ends;
       });
   problem.reward = keep(problem, std::move(reward));
@@ -231,6 +235,7 @@ Problem Problem::of_policy(const Model& model, Values weights, double gamma) {
   std::int64_t n_pairs = 0;
   std::int64_t to = first_outcome[0] = 0;
   double cancelled = 0;
+  Problem chain;
   for (const auto state : Range{0, sink}) {
     first_pair[state] = n_pairs;
     Mean mean;
@@ -243,12 +248,12 @@ Problem Problem::of_policy(const Model& model, Values weights, double gamma) {
     }
     if (to == first_outcome[n_pairs]) continue;
     cancelled = std::max(cancelled, mean.cancelled());
+    chain.zeros_are_exact &= !mean.cancels_to_zero();
     reward[n_pairs] = mean.value();
     first_outcome[++n_pairs] = to;
   }
   first_pair[sink] = first_pair[sink + 1] = n_pairs;
 
-  Problem chain;
   chain.first_pair = keep(chain, std::move(first_pair));
   chain.first_outcome = keep(chain, std::move(first_outcome)).first(n_pairs + 1);
   chain.next = keep(chain, std::move(next));
@@ -306,6 +311,7 @@ Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const 
   Problem changed = *this;
   changed.reward = keep(changed, std::move(rewards));
   changed.reward_noise = noise.empty() ? 0 : std::ranges::max(noise);
+  changed.zeros_are_exact = noise.empty();
   changed.pair_noise = keep(changed, std::move(noise));
   return changed;
 }

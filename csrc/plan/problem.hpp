@@ -56,9 +56,10 @@ struct Problem {
   Values reward;                                // (pairs)
   double gamma = 0;
 
-  double reward_noise = 0;  // a reward is off by at most this plus rounding() times its size
-  Values pair_noise;        // a closer bound than reward_noise for each pair, or empty
-  double least_mass = 0;    // bounds on the probability that a pair does not end the episode
+  double reward_noise = 0;      // a reward is off by at most this plus rounding() times its size
+  Values pair_noise;            // a closer bound than reward_noise for each pair, or empty
+  bool zeros_are_exact = true;  // the rewards of 0 are free of reward_noise
+  double least_mass = 0;        // bounds on the probability that a pair does not end the episode
   double most_mass = 1;
   std::int64_t narrowest = 0;  // the fewest and the most outcomes of a pair
   std::int64_t widest = 0;

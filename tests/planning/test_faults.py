@@ -207,3 +207,15 @@ def test_one_large_final_cost_is_not_charged_for_rounding_at_every_step(gamma):
     for method in "auto", "gauss_seidel":
         best = rl.solve(from_rows(*wait[:-10], *go), gamma=gamma, method=method)
         assert best.value(0) == pytest.approx(-1 if gamma < 1 else -5e6 - 299, abs=1e-6)
+
+
+def test_one_mixed_reward_does_not_blur_a_long_run_of_free_steps():
+    slow = 2.0**-30
+    mdp = from_rows(
+        *[(s, "wait", 1 - s, 1 - slow, 0) for s in (0, 1)],
+        *[(s, "wait", 2, slow, 0) for s in (0, 1)],
+        (2, "bet", 3, 0.5, 5000),
+        (2, "bet", 3, 0.5, -1000),
+    )
+    assert_allclose(rl.solve(mdp, gamma=1).v, [2000, 2000, 2000, 0], rtol=0, atol=1e-6)
+    assert rl.evaluate(mdp, "uniform", gamma=1).value(0) == pytest.approx(2000, abs=1e-6)
