@@ -11,6 +11,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -55,7 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser(words[0]).parse_args(words)
-        arguments.run_command(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain(words[0], message)
+            arguments.run_command(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         print("rlfast: interrupted", file=sys.stderr)
@@ -64,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except _USER_ERRORS as error:
-        print(f"rlfast {words[0]}: {_one_line(error)}", file=sys.stderr)
+        _complain(words[0], error)
         return 1
     return 0
 
@@ -85,7 +88,11 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     return parser
 
 
-def _one_line(error: BaseException) -> str:
+def _complain(command: str, problem: object) -> None:
+    print(f"rlfast {command}: {_one_line(problem)}", file=sys.stderr)
+
+
+def _one_line(error: object) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return " ".join(str(error).splitlines()) or type(error).__name__

@@ -2,6 +2,8 @@
 
 import argparse
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,12 @@ from rlfast.files.roles import USUAL_NAMES
 from rlfast.mdp import MDP, Labels, Log
 
 _GYMNASIUM_ID = re.compile(r"[\w:./-]+-v\d+")
+# A keyword that an error advises, as in average=True, horizon=, state=... or decimal=",".
+_KEYWORD = re.compile(
+    rf"(?<= )(average|horizon|decimal|{'|'.join(USUAL_NAMES)})="
+    r'(?:True|\.\.\.|("[.,]")|(?=[ ,;]))'
+)
+_DISCRETISE = "rlfast.discretise(env, bins, low=..., high=...)"
 
 
 def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +54,20 @@ def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns", "Needed only for names that are not usual ones.")
     for role in USUAL_NAMES:
         group.add_argument(f"--{role.replace('_', '-')}", metavar="COLUMN")
+
+
+@contextmanager
+def advising_options() -> Iterator[None]:
+    """Reword the errors that advise Python's keywords, so that they name the options."""
+
+    def option(keyword: re.Match[str]) -> str:
+        return f"--{keyword[1].replace('_', '-')} {keyword[2] or ''}".rstrip()
+
+    try:
+        yield
+    except ValueError as error:
+        advice = _KEYWORD.sub(option, str(error)).replace(_DISCRETISE, "--bins, --low and --high")
+        raise ValueError(advice) from None
 
 
 def is_gymnasium_id(source: str) -> bool:

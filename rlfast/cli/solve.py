@@ -9,7 +9,14 @@ examples:
 import argparse
 
 from rlfast.cli.output import add_output_arguments, check_outputs
-from rlfast.cli.problems import add_problem_arguments, model_of, read_problem, report_policy
+from rlfast.cli.problems import (
+    add_problem_arguments,
+    advising_options,
+    model_of,
+    read_problem,
+    report_policy,
+)
+from rlfast.mdp import Log
 from rlfast.planning import solve
 from rlfast.planning._methods import METHODS
 
@@ -30,11 +37,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_problem_arguments(parser)
 
 
+@advising_options()
 def run(arguments: argparse.Namespace) -> None:
     if arguments.gamma is None and arguments.horizon is None and not arguments.average:
         raise ValueError("say what to optimise: --gamma, --horizon or --average")
     check_outputs(arguments, arguments.source)
     problem = read_problem(arguments)
+    if arguments.average and isinstance(problem, Log):
+        problem._require_known_futures()
     options = "gamma", "horizon", "average", "minimize", "tol", "method", "threads"
     solution = solve(
         model_of(problem, arguments, minimize=arguments.minimize),

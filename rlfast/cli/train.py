@@ -15,6 +15,7 @@ from rlfast._pairing import SAMPLINGS
 from rlfast.cli.output import add_output_arguments, check_outputs
 from rlfast.cli.problems import (
     add_problem_arguments,
+    advising_options,
     is_gymnasium_id,
     model_of,
     read_problem,
@@ -82,6 +83,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_problem_arguments(parser)
 
 
+@advising_options()
 def run(arguments: argparse.Namespace) -> None:
     check_outputs(arguments, arguments.source)
     learner = _learner(arguments)

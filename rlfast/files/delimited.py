@@ -32,6 +32,8 @@ class Delimited(Table):
             head = [file.readline(_LONGEST_LINE) for _ in range(_HEAD_LINES)]
         if not "".join(head).strip():
             raise ValueError(f"{source} is empty")
+        if "\0" in head[0]:
+            raise ValueError(f"{source} is not UTF-8 text; if it is an archive, unpack its table")
         candidates = [
             (cells, number, separator)
             for number, line in enumerate(head, 1)

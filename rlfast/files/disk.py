@@ -2,14 +2,13 @@
 
 import gzip
 import os
-import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from rlfast._types import PathLike
 from rlfast.files.delimited import Delimited
 from rlfast.files.parquet import Parquet
 from rlfast.files.table import HeaderScore, Table
@@ -20,14 +19,17 @@ _MOST_UNPACKED_PER_BYTE = 200
 
 
 @contextmanager
-def open_file(source: PathLike, score: HeaderScore, decimal: str | None) -> Iterator[Table]:
-    """The table in a file, whose first bytes tell its format."""
-    path, name = Path(source).expanduser(), os.fspath(source)
+def open_file(source: Any, score: HeaderScore, decimal: str | None) -> Iterator[Table]:
+    """The table at a path or in an open file, whose first bytes tell its format."""
     with tempfile.TemporaryDirectory(prefix="rlfast-") as folder:
         scratch = Path(folder)
-        if not path.is_file():  # a pipe can be read only once
-            with path.open("rb") as pipe, (path := scratch / "piped").open("wb") as copy:
-                shutil.copyfileobj(pipe, copy)
+        if isinstance(source, str | os.PathLike):
+            path, name = Path(source).expanduser(), os.fspath(source)
+            if not path.is_file():
+                with path.open("rb") as pipe:
+                    path = _keep(pipe, scratch / "kept")
+        else:
+            path, name = _keep(source, scratch / "kept"), "the open file"
         if _begins(path, b"\x1f\x8b"):
             path = _unpack(path, name, scratch / "unpacked")
         if _begins(path, b"PK\x03\x04"):
@@ -36,6 +38,14 @@ def open_file(source: PathLike, score: HeaderScore, decimal: str | None) -> Iter
             yield Parquet(path, name)
         else:
             yield Delimited(path, name, score, decimal, scratch)
+
+
+def _keep(stream: Any, copy: Path) -> Path:
+    """A copy of what can be read only once."""
+    with copy.open("wb") as file:
+        while block := stream.read(1 << 20):
+            file.write(block.encode() if isinstance(block, str) else block)
+    return copy
 
 
 def _begins(path: Path, mark: bytes) -> bool:

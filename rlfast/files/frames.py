@@ -19,7 +19,7 @@ class Frame(Table):
             keys = getattr(frame, "column_names", getattr(frame, "columns", None))
         if keys is None:
             raise TypeError(
-                f"expected a path, a data frame or a dict of columns, not {type(frame).__name__}"
+                f"expected a file, a data frame or a dict of columns, not {type(frame).__name__}"
             )
         self._frame, self._keys = frame, list(keys)
         self.source, self.names = "the data frame", list(map(str, self._keys))

@@ -1,5 +1,6 @@
 """``read_mdp`` and ``read_log``."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from rlfast._types import Flags, Label
 from rlfast.files.roles import Roles
 from rlfast.files.sources import open_table
+from rlfast.files.spelling import look_alikes
 from rlfast.files.table import Table, missing
 from rlfast.mdp import MDP, Labels, Log
 from rlfast.mdp.dynamics import Outcomes
@@ -38,7 +40,7 @@ def read_mdp(
     Columns with the usual names are found in any case and order; others are ignored.
 
     Args:
-        source: The path of a CSV, TSV or Parquet file, which may be gzipped; a pandas, Polars or
+        source: A CSV, TSV or Parquet file, gzipped or not, as a path or open; a pandas, Polars or
             Arrow frame; or a dict of columns.
         state: The name of the column of states, if it is not a usual one.
         action: Likewise.
@@ -113,14 +115,16 @@ def read_log(
 def read_model_or_log(
     source: Any, names: Mapping[str, str | None], decimal: str | None
 ) -> MDP | Log:
-    """A model if the table has probabilities, or else a log. ``names`` go to ``Roles``."""
+    """For the command line: a model if the table has probabilities, or else a log."""
     roles = Roles(**names)
     with open_table(source, roles.score, decimal) as table:
         is_model = roles.candidates(table.names).get("probability")
-        return _model_in(table, roles) if is_model else _log_in(table, roles)
+        if is_model:
+            return _model_in(table, roles, "; if the rows are observed steps, pass --log")
+        return _log_in(table, roles)
 
 
-def _model_in(table: Table, roles: Roles) -> MDP:
+def _model_in(table: Table, roles: Roles, advice: str = "") -> MDP:
     rows = _Rows(table, roles.assign(table, [*_REQUIRED, "probability"]))
     probability, noise = rows.numbers("probability"), rows.numbers("reward_std")
     table.refuse(probability < 0, rows.places["probability"], "a probability")
@@ -133,7 +137,7 @@ def _model_in(table: Table, roles: Roles) -> MDP:
     except ValueError as error:
         unused = [n for c, n in enumerate(table.names) if n and c not in rows.places.values()]
         hint = f"; if an unused column ({', '.join(unused):.100}) tells models apart, keep just one"
-        raise ValueError(f"{table.source}: {error}{hint if unused else ''}") from None
+        raise ValueError(f"{table.source}: {error}{hint if unused else ''}{advice}") from None
 
 
 def _log_in(table: Table, roles: Roles) -> Log:
@@ -185,4 +189,16 @@ class _Rows:
             successor[~is_empty] = named
         else:
             states, (state, successor) = encode("state", self.labels("state"), successors)
+        self._warn_of_look_alikes("states", states)
+        self._warn_of_look_alikes("actions", actions)
         return states, actions, (state, action, successor)
+
+    def _warn_of_look_alikes(self, kind: str, labels: Labels) -> None:
+        """They may be meant, and labels are kept as written, so this is no error."""
+        if isinstance(labels.values, tuple) and (pairs := look_alikes(labels)):
+            (one, other), *more = pairs
+            warnings.warn(
+                f"{self._table.source}: {one!r} and {other!r} are read as two {kind}; if they are "
+                "one, spell them alike" + (f" (other such pairs: {len(more):,})" if more else ""),
+                stacklevel=5,
+            )

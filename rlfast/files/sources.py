@@ -1,5 +1,6 @@
 """From a path or a data frame to the ``Table`` that reads it."""
 
+import io
 import os
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -15,7 +16,7 @@ def open_table(
     """The table in a file or a data frame."""
     if decimal is not None:
         _checks.one_of("decimal", decimal, [".", ","])
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike | io.IOBase):
         return nullcontext(Frame(source))
     from rlfast.files.disk import open_file
 

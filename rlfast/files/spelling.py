@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,39})(?:\.0*)?")
 _SCIENTIFIC = re.compile(r"-?[0-9]\.[0-9]+[eE]\+?[0-9]{1,2}")
 _WITH_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[,.][0-9]{3}")
+_MOST_TYPED_LABELS = 100_000  # any more were written by a program
 
 
 def has_decimal_comma(cell: str) -> bool:
@@ -47,6 +49,16 @@ def tidy_labels(columns: list[Any]) -> list[Any]:
         else column
         for column in columns
     ]
+
+
+def look_alikes(labels: Sequence[Any]) -> list[tuple[str, str]]:
+    """The pairs of words among the labels that differ only in case or a final period."""
+    if len(labels) > _MOST_TYPED_LABELS:
+        return []
+    first: dict[str, str] = {}
+    words = (s for s in labels if isinstance(s, str) and len(s) > 1 and s[:2].isalpha())
+    pairs = ((first.setdefault(word.casefold().removesuffix("."), word), word) for word in words)
+    return [(one, other) for one, other in pairs if one != other]
 
 
 def _clean(raw: list[str]) -> list[str]:

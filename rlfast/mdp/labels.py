@@ -1,6 +1,6 @@
 """The users' names for states and actions, and their indices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -79,7 +79,7 @@ class Labels(Sequence[Any], Saveable):
 
     def _find(self, label: Any) -> int | None:
         if isinstance(self.values, tuple):
-            return self._indices.get(label)
+            return self._indices.get(label) if isinstance(label, Hashable) else None
         if not isinstance(label, int | float | np.integer | np.floating):
             return None
         is_range = isinstance(self.values, range)

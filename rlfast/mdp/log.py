@@ -182,6 +182,14 @@ class Log(Saveable):
             self.states, self.actions, self._count(reward), start=starts / starts.sum()
         )
 
+    def _require_known_futures(self) -> None:
+        """An average forgets what one step pays, so no penalty keeps a policy from a dead end."""
+        if dead_ends := self.summary().dead_ends:
+            raise ValueError(
+                "an average depends on what follows every state, but the log never acts in "
+                f"{dead_ends}; drop the rows that lead there, or use a discount"
+            )
+
     def to_frame(self) -> Any:
         """A pandas data frame with a row per step, in the user's labels."""
         return import_extra("pandas", "frames").DataFrame(

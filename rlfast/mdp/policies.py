@@ -24,9 +24,11 @@ def pair_probabilities(mdp: MDP, policy: Any, name: str = "policy") -> Floats:
     if isinstance(policy, str):
         _checks.one_of(name, policy, ["uniform"])
         return 1 / np.diff(d.first_pair)[pair_states]
+    if hasattr(policy, "items") and getattr(policy, "ndim", None) == 1:
+        policy = dict(policy.items())  # a pandas Series is in labels, and in any order
     if isinstance(policy, Mapping) or callable(policy):
         policy = _table_of_labelled(mdp, policy, name)
-    table = _checks.floats(name, policy)
+    table = policy_array(name, policy)
     if table.shape == (mdp.n_states,):
         weights = (table[pair_states] == d.action).astype(np.float64)
     elif table.shape == (mdp.n_states, mdp.n_actions):
@@ -50,6 +52,16 @@ def pair_probabilities(mdp: MDP, policy: Any, name: str = "policy") -> Floats:
         raise ValueError(f"the probabilities of {name} in {state} sum to {total[s]:.9g}, not 1")
     normalised: Floats = weights / total[pair_states]
     return normalised
+
+
+def policy_array(name: str, policy: Any) -> Floats:
+    """A policy that is not in labels, as numbers."""
+    try:
+        return _checks.floats(name, policy)
+    except (TypeError, ValueError) as error:
+        if hasattr(policy, "policy"):
+            raise TypeError(f"{name} is a {type(policy).__name__}; pass its .policy") from None
+        raise type(error)(f"{error}; give labels as a mapping from state to action") from None
 
 
 def chain_under(mdp: MDP, policy: Any) -> MDP:

@@ -8,7 +8,7 @@ import numpy as np
 from rlfast import _checks
 from rlfast._progress import Progress
 from rlfast._types import Floats
-from rlfast.mdp import MDP
+from rlfast.mdp import MDP, Log
 from rlfast.mdp.model import MAX_TABLE_CELLS
 from rlfast.planning._converge import Answer, Effort
 from rlfast.planning._linear import ChainSolver
@@ -32,6 +32,15 @@ class Objective(NamedTuple):
     def sign(self) -> float:
         """What turns the model's rewards into ones to maximise, and values back."""
         return -1.0 if self.minimize else 1.0
+
+
+def model_to_plan(problem: MDP | Log, gamma: float | None, average: bool, minimize: bool) -> MDP:
+    """The model itself, or the one that a log gives for this objective."""
+    if not isinstance(problem, Log):
+        return problem
+    if _checks.flag("average", average):
+        problem._require_known_futures()
+    return problem.to_mdp(gamma=gamma, minimize=minimize)
 
 
 def objective_of(

@@ -12,7 +12,7 @@ from rlfast import _checks
 from rlfast._core.plan import Problem as Problem
 from rlfast._models import kernel_model
 from rlfast._types import Flags, Floats, Integers
-from rlfast.mdp import MDP
+from rlfast.mdp import MDP, Log
 from rlfast.mdp.policies import pair_probabilities
 
 NO_PAIR = -1
@@ -35,6 +35,8 @@ def back_up(problem: Problem, v: Floats, tie: float | None = None) -> Backup:
 
 def require_model(mdp: object) -> None:
     """Refuse what is not a model."""
+    if isinstance(mdp, Log):
+        raise TypeError("this call needs an MDP, not a Log; pass log.to_mdp()")
     if not isinstance(mdp, MDP):
         raise TypeError(
             f"planning needs an MDP, not {type(mdp).__name__}; make one with "

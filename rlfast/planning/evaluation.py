@@ -8,8 +8,8 @@ import numpy as np
 from rlfast import _checks
 from rlfast._types import Floats, Integers
 from rlfast._values import NO_ACTION
-from rlfast.mdp import MDP
-from rlfast.mdp.policies import pair_probabilities
+from rlfast.mdp import MDP, Log
+from rlfast.mdp.policies import pair_probabilities, policy_array
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, Effort, converge
 from rlfast.planning._episodic import solve_total
@@ -19,6 +19,7 @@ from rlfast.planning._objective import (
     deliver,
     effort_of,
     final_values,
+    model_to_plan,
     objective_of,
 )
 from rlfast.planning._problem import Problem, chain_of, without
@@ -29,7 +30,7 @@ _NO_CHOICE = np.empty(0, np.int64)
 
 
 def evaluate(
-    mdp: MDP,
+    mdp: MDP | Log,
     policy: Any,
     *,
     gamma: float | None = None,
@@ -46,7 +47,7 @@ def evaluate(
     then infinite, or NaN if the rewards have no limit.
 
     Args:
-        mdp: The model.
+        mdp: The model, or a log, which stands for its ``to_mdp``.
         policy: An action index per state, an (S, A) array of probabilities, a mapping or function
             from a state's label to an action's label or to ``{action: probability}``, or
             ``"uniform"``. With a horizon H, also integers of shape (H, S), or (H, S, A)
@@ -63,6 +64,7 @@ def evaluate(
         UnboundedError: The total from a start has no finite limit, or the gain differs by state.
         ConvergenceError: ``tol`` could not be reached.
     """
+    mdp = model_to_plan(mdp, gamma, average, False)
     objective = objective_of(mdp, gamma, horizon, average, False)
     effort = effort_of("auto", tol, MAX_ITERATIONS, progress)
     last, workers = final_values(mdp, objective, final), _checks.threads(threads)
@@ -130,7 +132,7 @@ def _total(chain: Problem, effort: Effort) -> tuple[Answer, Floats | None]:
 def _is_per_step(mdp: MDP, policy: Any, horizon: int) -> bool:
     if not isinstance(policy, np.ndarray | list | tuple):
         return False
-    shape = _checks.floats("policy", policy).shape
+    shape = policy_array("policy", policy).shape
     if shape == (mdp.n_states, mdp.n_actions) and np.asarray(policy).dtype.kind not in "iu":
         return False
     return shape in ((horizon, mdp.n_states), (horizon, mdp.n_states, mdp.n_actions))

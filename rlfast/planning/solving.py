@@ -17,6 +17,7 @@ from rlfast.planning._objective import (
     deliver,
     effort_of,
     final_values,
+    model_to_plan,
     objective_of,
 )
 from rlfast.planning._problem import Problem, given_values
@@ -63,8 +64,7 @@ def solve(
         UnboundedError: A total has no finite limit, or the gain differs between states.
         ConvergenceError: ``tol`` could not be reached.
     """
-    if isinstance(mdp, Log):
-        mdp = mdp.to_mdp(gamma=gamma, minimize=minimize)
+    mdp = model_to_plan(mdp, gamma, average, minimize)
     objective = objective_of(mdp, gamma, horizon, average, minimize)
     effort = effort_of(_checks.one_of("method", method, METHODS), tol, max_iterations, progress)
     if average and method == "gauss_seidel":

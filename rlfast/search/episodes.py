@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlfast import _checks
-from rlfast.mdp import MDP
+from rlfast.mdp import MDP, Log
 from rlfast.simulators import CompiledEnv
 
 MAX_HORIZON = 1_000_000
@@ -24,6 +24,8 @@ class Episode(NamedTuple):
 
 def episode_of(problem: Any, state: Any, gamma: Any, horizon: Any) -> Episode | None:
     """The checked arguments of a search in a decision problem, or None for a game."""
+    if isinstance(problem, Log):
+        raise TypeError("a search needs an MDP, not a Log; pass log.to_mdp()")
     if not isinstance(problem, MDP | CompiledEnv):
         if any(argument is not None for argument in (state, gamma, horizon)):
             raise TypeError(

@@ -153,3 +153,36 @@ def test_the_module_runs_without_heavy_imports(monkeypatch):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout == f"rlfast {rl.__version__}\n"
     assert not any(name in done.stderr for name in ("duckdb", "scipy", "pandas", "matplotlib"))
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_warning_takes_one_line(capsys):
+    Path("log.csv").write_text(LOG + "Home,rest,-1,home\n")
+    assert main(["solve", "log.csv", "--gamma", "0.9"]) == 0
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("rlfast solve: log.csv: 'Home' and 'home' are read as two states")
+
+
+def test_an_average_refuses_a_dead_end(capsys):
+    assert main(["solve", "log.csv", "--average"]) == 1
+    assert "never acts in ['far away']" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "table", "advice"),
+    [
+        (
+            "solve t.csv",
+            "s,a,sp,p,r\n0,0,0,1,1",
+            "--average for the reward per step, --horizon",
+        ),
+        ("solve t.csv", "s,a,where,r\n0,0,0,1", "(name it: --next-state)"),
+        ("solve t.csv", 's,a,sp,r\n0,0,0,"1,234"', 'pass --decimal ","'),
+        ("solve t.csv", "s,a,sp,r,prob\n0,0,1,1,0.25", "pass --log"),
+        ("train CartPole-v1", "", "pass --bins, --low and --high"),
+    ],
+)
+def test_errors_advise_options(command, table, advice, capsys):
+    Path("t.csv").write_text(table)
+    assert main([*command.split(), "--gamma", "1"]) == 1
+    assert advice in capsys.readouterr().err

@@ -145,3 +145,28 @@ def test_replay_is_one_step_q_learning_in_steps():
         rl.train(log, rl.Sarsa(gamma=0.9), steps=10)
     with pytest.raises(ValueError, match="has no episodes"):
         rl.train(log, rl.QLearning(gamma=0.9), episodes=10)
+
+
+def test_a_policy_is_evaluated_on_a_log():
+    log = log_of([("a", "rest", -1, "a", 0), ("a", "leave", -2, "away", 0)], ["done"])
+    assert rl.evaluate(log, {"a": "rest"}, gamma=0.5).value("a") == pytest.approx(-2)
+    assert rl.evaluate(log, {"a": "leave"}, gamma=0.5).value("a") == pytest.approx(-4)
+    with pytest.raises(TypeError, match=r"log\.to_mdp"):
+        rl.simulate(log, "uniform", episodes=1)
+    with pytest.raises(TypeError, match=r"log\.to_mdp"):
+        rl.mcts(log, gamma=0.5, simulations=1)
+
+
+def test_a_dead_end_cannot_pass_for_an_average_of_zero():
+    rows = [("a", "rest", -1, "a", 0), ("a", "leave", -2, "away", 0)]
+    with pytest.raises(ValueError, match=r"never acts in \['away'\]"):
+        rl.solve(log_of(rows, ["done"]), average=True)
+    assert rl.solve(log_of(rows[:1], ["done"]), average=True).gain == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("twin", ["Up", "UP", "up."])
+def test_labels_that_look_alike_are_kept_and_named(twin):
+    with pytest.warns(UserWarning, match="'up'.* two actions") as caught:
+        log = log_of([("a", "up", 0, "A"), ("A", twin, 0, "a")])
+    assert (len(log.states), set(log.actions)) == (2, {"up", twin})
+    assert [warning.filename for warning in caught] == [__file__]

@@ -1,4 +1,5 @@
 import gzip
+import io
 import os
 import threading
 
@@ -187,6 +188,16 @@ def test_a_pipe(tmp_path):
     assert outcomes(rl.read_mdp(pipe)) == OUTCOMES
 
 
+def test_an_open_file():
+    for file in io.StringIO(CLEAN), io.BytesIO(gzip.compress(CLEAN.encode())):
+        assert outcomes(rl.read_mdp(file)) == OUTCOMES
+
+
+def test_a_tar_archive_is_not_taken_for_a_header(write):
+    with pytest.raises(ValueError, match="unpack its table"):
+        rl.read_mdp(write(gzip.compress(b"model.csv".ljust(512, b"\0") + CLEAN.encode())))
+
+
 def test_ctrl_c_is_not_taken_for_a_bad_file():
     with pytest.raises(KeyboardInterrupt), duck.connect("the table"):
         raise RuntimeError("Query interrupted")  # what DuckDB makes of the signal
@@ -250,7 +261,7 @@ def test_bad_frames():
         rl.read_mdp(FRAME | {"r": [1]})
     with pytest.raises(ValueError, match="no rows"):
         rl.read_mdp(pd.DataFrame(FRAME)[:0])
-    with pytest.raises(TypeError, match="a path, a data frame or a dict"):
+    with pytest.raises(TypeError, match="a file, a data frame or a dict"):
         rl.read_mdp(3)
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import rlfast as rl
@@ -39,3 +40,20 @@ def test_a_bad_policy_is_named(policy, message):
 def test_the_chain_under_a_policy():
     outcomes = chain_under(MDP, "uniform").outcomes("a", "follow")
     assert outcomes == [(0.5, "b", 1, False), (0.5, "a", 2, False)]
+
+
+def test_a_series_is_read_by_its_labels():
+    mdp = rl.MDP.from_outcomes([1, 1, 2, 2], [1, 2, 1, 2], [3] * 4, 1, 0)
+    assert pair_probabilities(mdp, pd.Series({2: 1, 1: 2, 3: 1})).tolist() == [0, 1, 1, 0]
+
+
+def test_what_is_nearly_a_policy_is_told_how_to_become_one():
+    with pytest.raises(TypeError, match=r"Solution; pass its \.policy"):
+        rl.evaluate(MDP, rl.solve(MDP, gamma=0.5), gamma=0.5)
+    with pytest.raises(TypeError, match="labels as a mapping"):
+        rl.evaluate(MDP, ["go", "go", "go"], gamma=0.5)
+
+
+def test_a_list_is_no_state():
+    with pytest.raises(ValueError, match=r"no state \[3, 0\]"):
+        rl.solve(rl.envs.cliff_walking(), gamma=1).value([3, 0])
