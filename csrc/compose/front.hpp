@@ -27,10 +27,9 @@ class Front {
   }
 
   [[nodiscard]] bool admits(double size, double loss) const {
-    for (auto member = members_.rbegin(); member != members_.rend(); ++member) {
-      if (member->size <= size) return is_less(loss, member->loss);
-    }
-    return loss < kInfinity;
+    const auto rival = std::find_if(members_.rbegin(), members_.rend(),
+                                    [&](const Candidate& member) { return member.size <= size; });
+    return rival == members_.rend() ? loss < kInfinity : is_less(loss, rival->loss);
   }
 
   void offer(const Candidate& candidate) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compose/algebra.hpp"
 
@@ -123,8 +124,8 @@ double Tuner::levenberg_marquardt(Program& program, double loss, Effort effort) 
     if (!form_normal_equations(program)) break;
     find_constants(program);
     const double before = loss;
-    for (; loss >= before && damping < kMostDamping; damping *= 20) {
-      if (!factorise(damping)) continue;
+    while (loss >= before && damping < kMostDamping) {
+      if (!factorise(std::exchange(damping, 20 * damping))) continue;
       step_ = gradient_;
       solve_lower(step_);
       solve_upper(step_);

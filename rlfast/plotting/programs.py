@@ -45,7 +45,7 @@ def program_map(
     distances = np.abs(output.compressed() - threshold)
     reach = float(np.quantile(distances, 0.95)) if distances.size else 1.0
     colours: dict[str, Any] = {"cmap": "coolwarm", "norm": CenteredNorm(threshold, reach or 1.0)}
-    mesh = ax.pcolormesh(across, up, output, rasterized=True, **colours)
+    mesh = ax.pcolormesh(across, up, output, alpha=0.6, rasterized=True, **colours)
     ax.figure.colorbar(mesh, ax=ax, label="output")
     if distances.size and output.min() < threshold < output.max():
         ax.contour(across, up, output, levels=[threshold], colors="black", linewidths=1.2)
