@@ -29,7 +29,7 @@ Program Editor::branch(int site) const {
 }
 
 template <class Attempt>
-bool Editor::keep_best_of(int attempts, Attempt attempt) {
+bool Editor::keep_best_of(int attempts, Attempt attempt, bool by_shape) {
   Program best;
   double least = kInfinity;
   Evaluator& evaluator = builder_.evaluator;
@@ -37,7 +37,9 @@ bool Editor::keep_best_of(int attempts, Attempt attempt) {
     Program trial = body_;
     evaluator.charge_operations(60 * std::ssize(trial));
     if (!attempt(trial) || !evaluator.run(trial, problem_.input())) continue;
-    if (const double loss = problem_.chain_loss(evaluator.output(), evaluator); loss < least) {
+    const double loss = by_shape ? problem_.fit_line(evaluator.output(), evaluator).squared_loss
+                                 : problem_.chain_loss(evaluator.output(), evaluator);
+    if (loss < least) {
       least = loss;
       best = std::move(trial);
     }
@@ -216,6 +218,31 @@ bool Editor::join_any() {
   });
 }
 
+// Starts again from a value v with a layer of two units, f(g(v)) joined with f(h(v)), and a map or
+// two after it. With fixed constants no smaller edits lead there: neither unit is of use alone.
+bool Editor::grow_layer() {
+  const auto site = pick_site([&](int at) {
+    return places_[at].shape.kind == Kind::scalar && !library_[body_[at]].decides;
+  });
+  const std::vector<Step>& maps = palette_.scalar_maps;
+  if (!site || maps.empty()) return false;
+  body_ = branch(*site);
+  const auto add_layer = [&](Program& trial) {
+    const Step& outer = chooser_.among(maps);
+    trial.insert(trial.end(), {chooser_.among(maps), outer});
+    trial.insert(trial.end(), body_.begin(), body_.end());
+    trial.insert(trial.end(), {chooser_.among(maps), outer, chooser_.among(palette_.joins)});
+    return true;
+  };
+  keep_best_of(48, add_layer, /*by_shape=*/true);
+  keep_best_of(48, [&](Program& trial) {
+    if (chooser_.chance(0.9)) trial.push_back(chooser_.among(maps));
+    if (chooser_.chance(0.9)) trial.push_back(chooser_.among(maps));
+    return true;
+  });
+  return true;
+}
+
 Tuner::Gain Editor::gain_of(const double* sensitivity, const double* term) {
   double* direction = room(direction_, problem_.stride());
   tuner_.evaluator.kernels.multiply(sensitivity, term, problem_.stride(), direction);
@@ -377,26 +404,32 @@ Program Editor::edit(const Program& parent) {
   struct Change {
     bool (Editor::*make)();
     int weight;
-    bool needs_tuning;
+    bool applies = true;
   };
-  static constexpr std::array kChanges{
-      Change{&Editor::insert_map, 16, false},    Change{&Editor::replace_function, 11, false},
-      Change{&Editor::remove_step, 12, false},   Change{&Editor::remove_branch, 6, false},
-      Change{&Editor::replace_branch, 4, false}, Change{&Editor::join_any, 10, false},
-      Change{&Editor::change_columns, 8, false}, Change{&Editor::join_by_gain, 16, true},
-      Change{&Editor::grow_projection, 6, true}, Change{&Editor::free_constant, 8, true},
-      Change{&Editor::shake_constants, 3, true}};
+  const bool tunes = problem_.tunes();
+  const std::array kinds{Change{&Editor::insert_map, 16},
+                         Change{&Editor::replace_function, 11},
+                         Change{&Editor::remove_step, 12},
+                         Change{&Editor::remove_branch, 6},
+                         Change{&Editor::replace_branch, 4},
+                         Change{&Editor::join_any, 10},
+                         Change{&Editor::change_columns, 8},
+                         Change{&Editor::grow_layer, 3, !tunes && !palette_.joins.empty()},
+                         Change{&Editor::join_by_gain, 16, tunes},
+                         Change{&Editor::grow_projection, 6, tunes},
+                         Change{&Editor::free_constant, 8, tunes},
+                         Change{&Editor::shake_constants, 3, tunes}};
   const auto pick_change = [&] {
     const Change* picked = nullptr;
-    for (int total = 0; const Change& change : kChanges) {
-      if (change.needs_tuning && !problem_.tunes()) continue;
+    for (int total = 0; const Change& change : kinds) {
+      if (!change.applies) continue;
       total += change.weight;
       if (chooser_.index(total) < change.weight) picked = &change;
     }
     return picked->make;
   };
 
-  const auto end_of_body = parent.end() - (problem_.tunes() ? kReadoutSteps : 0);
+  const auto end_of_body = parent.end() - (tunes ? kReadoutSteps : 0);
   body_.assign(parent.begin(), end_of_body);
   readout_.assign(end_of_body, parent.end());
   builder_.favour_columns_of(body_);

@@ -29,6 +29,7 @@ class Editor {
   bool remove_branch();
   bool replace_branch();
   bool join_any();
+  bool grow_layer();
   bool join_by_gain();
   bool free_constant();
   bool change_columns();
@@ -36,8 +37,9 @@ class Editor {
   bool shake_constants();
 
   // Calls `attempt` on some copies of body_, and keeps the one that fits best before tuning.
+  // `by_shape` judges each by the best line through its output.
   template <class Attempt>
-  bool keep_best_of(int attempts, Attempt attempt);
+  bool keep_best_of(int attempts, Attempt attempt, bool by_shape = false);
   template <class Test>
   std::optional<int> pick_site(Test test);
   std::optional<int> pick_scalar_site();

@@ -40,7 +40,7 @@ void Enumerator::try_ahead(const Graph& graph, std::int64_t count, Pace& pace,
                const bool wanted = goes_on(graph, at);
                if (!graph.needs_trial(node, at.move, wanted)) return;
                Workspace& workspace = pace.workspace(thread);
-               double* out = wanted ? start + offset : room(workspace.output, stride);
+               double* out = wanted ? start + offset : workspace.scratch(stride);
                trials[i] = graph.attempt(node, at.move, wanted, out, workspace);
              });
 }

@@ -30,7 +30,7 @@ double gap_between_two_values(const Problem& problem) {
 
 // Labels go wrong by being swapped. To treat that as normal noise would pay well for hedging on the
 // few wrong ones, so they are stated as a list of swaps, at the rate that the errors amount to.
-double nats_for_wrong_labels(const Problem& problem, const Buffer<double>& output, double gap) {
+double nats_for_wrong_labels(const Problem& problem, const double* output, double gap) {
   const auto rows = static_cast<double>(problem.rows());
   double swaps = 0;
   for (std::size_t row = 0; row < problem.rows(); ++row) {
@@ -88,17 +88,30 @@ std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<
   }
   const std::vector<Candidate>& members = front.members();
   if (members.empty()) return {};
+  const auto output_of = [&](const Candidate& member) {
+    predict(library, member.program, row_major, output.data());
+    return output.data();
+  };
+  // The member with the shortest description, if the targets are stated another way.
+  const auto shortest = [&](auto nats_for_targets) {
+    std::vector<double> nats;
+    nats.reserve(members.size());
+    for (const Candidate& member : members) {
+      nats.push_back(nats_for_targets(output_of(member)) + problem.nats_per_size() * member.size);
+    }
+    return &members[std::ranges::min_element(nats) - nats.begin()];
+  };
   const Candidate* best = &front.best(problem);
   const bool fits_labels = !problem.tunes() && problem.loss_kind() == Loss::squared;
   if (const double gap = gap_between_two_values(problem);
       fits_labels && gap > 0 && best->loss > problem.exact_loss()) {
-    double least = kInfinity;
-    for (const Candidate& member : members) {
-      predict(library, member.program, row_major, output.data());
-      const double nats =
-          nats_for_wrong_labels(problem, output, gap) + problem.nats_per_size() * member.size;
-      if (nats < least) std::tie(least, best) = std::pair(nats, &member);
-    }
+    best = shortest([&](const double* z) { return nats_for_wrong_labels(problem, z, gap); });
+  } else if (problem.loss_kind() == Loss::logistic &&
+             problem.misclassified(output_of(*best)) == 0) {
+    // Separated classes pay for steps that only squash the log-odds into a step, which moves no
+    // boundary and leaves no doubt near it. So the labels are stated as a list of the wrong rows.
+    const double nats_per_row = 2 * problem.nats_per_size();
+    best = shortest([&](const double* z) { return nats_per_row * problem.misclassified(z); });
   }
   return {members, static_cast<int>(best - members.data())};
 }

@@ -6,6 +6,14 @@
 #include "core/random.hpp"
 
 namespace rlfast::compose {
+namespace {
+
+// An output too long for the cache takes longer to write to fresh memory than to compute again,
+// unless a user's code computes it. So only the first are kept, which most chains start from.
+constexpr std::size_t kLongOutput = 256 << 10;
+constexpr std::size_t kLongOutputLimit = 64 << 20;
+
+}  // namespace
 
 // Tables get a fifth of the memory, since one that is growing briefly takes three times its size.
 Graph::Graph(const Problem& problem, std::size_t memory_limit)
@@ -13,6 +21,9 @@ Graph::Graph(const Problem& problem, std::size_t memory_limit)
       probe_(problem.stride()),
       front_(problem.tunes() ? 0 : problem.exact_loss()),
       output_limit_(memory_limit / 2),
+      long_output_limit_(problem.library().has_foreign_code()
+                             ? output_limit_
+                             : std::min(output_limit_, kLongOutputLimit)),
       table_limit_(std::min<std::size_t>(memory_limit / 5, std::size_t{1} << 34)) {
   const Library& library = problem.library();
   for (const Kind kind : {Kind::input, Kind::vector, Kind::scalar}) {
@@ -112,9 +123,10 @@ Edge Graph::follow(NodeId node, int move, bool goes_on, Workspace& workspace, co
   if (ready != nullptr) {
     trial = *ready;
   } else {
+    workspace.go_on_from(node);
     // Written where it would be kept, a new output needs no copy.
     double* out = goes_on ? free_space(length_of(chosen.shape)) : nullptr;
-    if (out == nullptr) out = room(workspace.output, length_of(chosen.shape));
+    if (out == nullptr) out = workspace.scratch(length_of(chosen.shape));
     trial = attempt(node, move, goes_on, out, workspace);
   }
   const NodeId target = !trial.finite ? Edge::kPruned
@@ -140,14 +152,19 @@ NodeId Graph::merge_or_add(NodeId parent, const ChainMove& move, const Trial& tr
                     .next_alike = latest,
                     .kind = move.shape.kind});
   count_bytes(sizeof(Node) + 24);
-  return latest = static_cast<NodeId>(nodes_.size() - 1);
+  latest = static_cast<NodeId>(nodes_.size() - 1);
+  if (trial.output == workspace.output.data()) workspace.last_added = latest;
+  return latest;
 }
 
 double* Graph::free_space(std::size_t length) {
   if (free_.size() >= length) return free_.data();
   const std::size_t usual = std::clamp<std::size_t>(output_bytes_, 1 << 17, 1 << 24);
   const std::size_t count = std::max(4 * length, usual / sizeof(double));
-  if (output_bytes_ + count * sizeof(double) > output_limit_) return nullptr;
+  const bool is_long = length * sizeof(double) > kLongOutput;
+  if (output_bytes_ + count * sizeof(double) > (is_long ? long_output_limit_ : output_limit_)) {
+    return nullptr;
+  }
   output_bytes_ += count * sizeof(double);
   chunks_.emplace_back(TableAllocator<double>().allocate(count), [count](double* chunk) {
     TableAllocator<double>().deallocate(chunk, count);

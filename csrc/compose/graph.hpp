@@ -2,13 +2,14 @@
 //
 // Each edge is computed once. Chains whose outputs agree to ten digits in every row lead to one
 // node: a fingerprint proposes the match, and the outputs themselves decide it. Outputs are kept
-// while they fit in memory; later ones are computed again from their nearest kept ancestor.
+// while they fit in memory and are worth it; others are computed again from a kept ancestor.
 #pragma once
 
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "compose/front.hpp"
@@ -39,11 +40,25 @@ struct Edge {
 struct Workspace {
   explicit Workspace(const Problem& problem) : evaluator(problem.library(), problem.rows()) {}
 
+  // Room for a trial's output.
+  double* scratch(std::size_t length) {
+    last_added = -1;
+    return room(output, length);
+  }
+  // A chain that goes on from the node just added need not compute that node's output again.
+  void go_on_from(NodeId node) {
+    if (node != last_added) return;
+    std::swap(output, replayed[0]);
+    last_replayed = std::exchange(last_added, -1);
+    last_output = replayed[0].data();
+  }
+
   Evaluator evaluator;
   std::array<Buffer<double>, 2> replayed;
   NodeId last_replayed = -1;
   const double* last_output = nullptr;
   Buffer<double> output;
+  NodeId last_added = -1;  // whose output is still in `output`
 };
 
 // An edge's result, not yet part of the graph.
@@ -133,7 +148,7 @@ class Graph {
 
   std::vector<std::shared_ptr<double>> chunks_;  // of outputs
   std::span<double> free_;
-  std::size_t output_bytes_ = 0, output_limit_;
+  std::size_t output_bytes_ = 0, output_limit_, long_output_limit_;
   std::size_t table_bytes_ = 0, table_limit_;
 };
 

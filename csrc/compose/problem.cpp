@@ -67,6 +67,12 @@ double Problem::loss(Loss kind, const double* z, Evaluator& evaluator) const {
   return std::isfinite(mean) ? mean : kInfinity;
 }
 
+int Problem::misclassified(const double* z) const {
+  int wrong = 0;
+  for (std::size_t row = 0; row < rows(); ++row) wrong += z[row] * y_[row] > 0 ? 0 : 1;
+  return wrong;
+}
+
 Line Problem::fit_line(const double* z, Evaluator& evaluator) const {
   evaluator.charge(2);
   const Sums sums = evaluator.kernels.sums(z, {centred_y_.data(), mask_.data(), stride()});

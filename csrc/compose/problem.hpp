@@ -44,6 +44,8 @@ class Problem {
   // The mean loss of a prediction, or infinity if that is not finite.
   double loss(const double* z, Evaluator& evaluator) const { return loss(loss_, z, evaluator); }
   double loss(Loss kind, const double* z, Evaluator& evaluator) const;
+  // The rows in which log-odds do not favour the right class.
+  [[nodiscard]] int misclassified(const double* z) const;
   Line fit_line(const double* z, Evaluator& evaluator) const;
   // What chains are ranked by. If constants will be tuned, that is the squared loss of the best
   // line through the chain's output, as a share of the targets' variance.

@@ -35,6 +35,10 @@ Library::Library(int width, std::vector<Function> functions, std::vector<Step> a
   }
 }
 
+bool Library::has_foreign_code() const {
+  return std::ranges::find(functions_, Op::foreign, &Function::op) != functions_.end();
+}
+
 bool Library::has_joins() const {
   return std::ranges::any_of(actions_, [&](const Step& step) { return joins(step); });
 }

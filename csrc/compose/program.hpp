@@ -113,6 +113,7 @@ class Library {
   const Function& operator[](const Step& step) const { return functions_[step.function]; }
   [[nodiscard]] bool joins(const Step& step) const { return (*this)[step].takes == Kind::pair; }
   [[nodiscard]] bool has_joins() const;
+  [[nodiscard]] bool has_foreign_code() const;
 
   // Whether the step is a tunable `op`, whether any can be, and a new such step.
   [[nodiscard]] bool is_tunable(const Step& step, Op op) const {

@@ -32,8 +32,7 @@ Program with_free_inputs(const Library& library, const Program& chain) {
 bool separates(const Problem& problem, const Program& program) {
   Evaluator evaluator(problem.library(), problem.rows());
   evaluator.run(program, problem.input());
-  return std::equal(evaluator.output(), evaluator.output() + problem.rows(), problem.targets().y,
-                    [](double z, double y) { return z * y > 0; });
+  return problem.misclassified(evaluator.output()) == 0;
 }
 
 }  // namespace
