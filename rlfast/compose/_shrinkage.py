@@ -16,7 +16,7 @@ from rlfast.compose.program import Program
 
 _MOST_WORK = 2e7  # rows times columns squared; larger tables are seldom separated by luck
 _MOST_TERMS = 10
-_TOLERATED_NATS = 2.0
+_TOLERATED_NATS = 0.25  # on simulated tables, more costs accuracy and less only adds terms
 _PRECISIONS = 4.0 ** np.arange(2, -5, -1)  # of the prior on each standardised weight
 
 
