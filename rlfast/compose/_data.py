@@ -15,10 +15,11 @@ Columns: TypeAlias = tuple[str, ...] | int  # their names, or else their number
 
 
 def column_names(X: Any) -> tuple[str, ...] | None:
-    """A data frame's column names, if they are text."""
-    names = tuple(getattr(X, "columns", ()))
-    if not names or not all(isinstance(name, str) for name in names):
+    """A data frame's column names as text, unless none of them is text."""
+    labels = tuple(getattr(X, "columns", ()))
+    if not any(isinstance(label, str) for label in labels):
         return None
+    names = tuple(map(str, labels))
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"X has two columns named {repeated!r}")
@@ -50,23 +51,28 @@ def rows_with(columns: Columns, X: Any) -> Floats:
     if names and not isinstance(columns, int):
         if missing := sorted(set(columns) - set(names)):
             raise ValueError(f"X lacks the column {missing[0]!r}")
-        names, X = columns, X[list(columns)]
-    rows = features(X, names)
+        labels = dict(zip(names, X.columns, strict=True))
+        X = X[[labels[name] for name in columns]]
+    rows = features(X)
     if rows.shape[1] != width_of(columns):
+        hint = "; give a single row as [row]" if np.ndim(X) == 1 else ""
         raise ValueError(
-            f"the program takes {width_of(columns)} columns, but X has {rows.shape[1]}"
+            f"the program takes {width_of(columns)} columns, but X has {rows.shape[1]}{hint}"
         )
     return rows
 
 
-def features(X: Any, names: Sequence[str] | None = None) -> Floats:
+def features(X: Any) -> Floats:
     """X as a contiguous array of rows by columns. A single column may be one-dimensional."""
+    if hasattr(X, "toarray"):
+        raise TypeError("X is sparse: pass X.toarray()")
     try:
-        array = _checks.floats("X", X)
+        array = _numbers("X", X)
     except (TypeError, ValueError):
-        for name in names or ():
-            _checks.floats(f"the column {name!r}", X[name])
-        raise
+        if not hasattr(X, "columns"):
+            raise
+        # Column by column, an error names its column, and a nullable column gives NaN.
+        array = np.column_stack([_numbers(f"the column {name!r}", X[name]) for name in X.columns])
     if array.ndim == 1:
         array = array[:, None]
     if array.ndim != 2 or not 0 < array.shape[1] <= MAX_COLUMNS:
@@ -76,11 +82,22 @@ def features(X: Any, names: Sequence[str] | None = None) -> Floats:
     return np.ascontiguousarray(array)
 
 
+def _numbers(name: str, values: Any) -> Floats:
+    """With NaN for what a masked array hides."""
+    array = _checks.floats(name, values)
+    mask = getattr(values, "mask", None)
+    return np.where(mask, np.nan, array) if isinstance(mask, np.ndarray) else array
+
+
 def training_set(X: Any, y: Any) -> tuple[Floats, Floats, Columns]:
     """Private copies of X and y, and the columns' names or else their number."""
-    names = column_names(X)
-    rows = np.array(features(X, names))
-    targets = np.array(_checks.floats("y", y))
+    series_name = getattr(X, "name", None) if getattr(X, "ndim", 2) == 1 else None
+    names = (series_name,) if isinstance(series_name, str) else column_names(X)
+    rows = np.array(features(X))
+    try:
+        targets = np.array(_numbers("y", y))
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{error}; for labels, use compose.classify") from None
     if targets.shape not in ((len(rows),), (len(rows), 1)):
         raise ValueError(f"X has {len(rows):,} rows, so y cannot have shape {targets.shape}")
     if len(rows) == 0:
@@ -99,13 +116,20 @@ def training_set(X: Any, y: Any) -> tuple[Floats, Floats, Columns]:
 
 def classes_of(y: Any) -> tuple[tuple[Label, ...], Integers]:
     """The sorted labels, and each row's index among them."""
+    if isinstance(y, list | tuple):
+        y = np.array(y, dtype=object)  # or NumPy would turn a NaN among names into "nan"
     try:
         classes, codes = np.unique(np.asarray(y), return_inverse=True)
     except TypeError as error:
         raise TypeError(f"y must hold labels of one kind, with none missing: {error}") from None
-    if (classes != classes).any():
+    if (classes != classes).any() or np.ma.is_masked(y):
         raise ValueError("y has a missing label")
-    return tuple(classes.tolist()), codes
+    if classes.dtype.kind in "mM":
+        raise TypeError(f"y holds {classes.dtype}: turn times into text to use them as labels")
+    labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
+    if len(labels) > codes.size / 2 and any(isinstance(v, float) and v % 1 for v in labels):
+        raise ValueError("y holds measurements, not labels: use compose.search to fit them")
+    return tuple(labels), codes
 
 
 def signs(y: Floats) -> Floats:

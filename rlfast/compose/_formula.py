@@ -19,7 +19,9 @@ def as_text(steps: Sequence[Function], columns: Sequence[str]) -> str:
     """In Python's syntax, with backticks around a name that Python would not take."""
 
     def call(name: str, *arguments: _Text, is_users: bool = False) -> _Text:
-        return _Text(f"{_quoted(name)}({', '.join(map(str, arguments))})")
+        text = _Text(f"{_quoted(name)}({', '.join(map(str, arguments))})")
+        text.squared = arguments[0] if name == "sqrt" and not is_users else None
+        return text
 
     inputs = [_Text(_quoted(name)) for name in columns]
     return str(_evaluate(steps, inputs, _Text.number, call))
@@ -150,6 +152,7 @@ class _Text:
 
     def __init__(self, text: str, binding: int = _ATOM, *, is_negated: bool = False) -> None:
         self.text, self.binding, self.is_negated = text, binding, is_negated
+        self.squared: _Text | None = None  # of a square root
 
     @classmethod
     def number(cls, value: float) -> Self:
@@ -191,4 +194,6 @@ class _Text:
         return _Text(text, _PRODUCT, is_negated=self.is_negated != other.is_negated)
 
     def __pow__(self, exponent: "_Text") -> "_Text":
+        if self.squared and str(exponent) == "2":
+            return self.squared
         return _Text(f"{self._signed()}**{exponent._signed()}", _POWER)

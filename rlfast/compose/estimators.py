@@ -40,6 +40,8 @@ class _Composition(BaseEstimator):  # type: ignore[misc]
 
     def _options(self) -> dict[str, Any]:
         jobs = 1 if self.n_jobs is None else _checks.integer("n_jobs", self.n_jobs, -(2**31))
+        if jobs == 0:
+            raise ValueError("n_jobs cannot be 0: None is one thread, and -1 is every core")
         return {
             "library": self.library,
             "max_size": self.max_size,

@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from rlfast import _checks
 from rlfast._archive import Saveable
@@ -88,7 +88,21 @@ class Function(Saveable):
 START = Function("x", "Start again from the columns.", "input", "input", 0.0, _op="input")
 
 
+@overload
 def function(
+    *,
+    takes: str = ...,
+    gives: str | None = ...,
+    cost: float = ...,
+    sentence: str | None = ...,
+    name: str | None = ...,
+    decides: bool = ...,
+) -> Callable[[Any], Function]: ...
+@overload
+def function(code: object, /, **options: Any) -> Function: ...
+def function(  # type: ignore[misc]
+    code: object = None,
+    /,
     *,
     takes: str = "scalar",
     gives: str | None = None,
@@ -96,7 +110,7 @@ def function(
     sentence: str | None = None,
     name: str | None = None,
     decides: bool = False,
-) -> Callable[[Any], Function]:
+) -> Function | Callable[[Any], Function]:
     """A decorator that makes a library function from NumPy code or compiled code.
 
     NumPy code gets all rows at once: a scalar has shape (rows,), a vector (rows, columns), and a
@@ -104,6 +118,7 @@ def function(
     an ``rlfast_function`` from ``rlfast.h``: a Cython capsule, Numba ``cfunc`` or ctypes function.
 
     Args:
+        code: For use without brackets, or as a call: ``function(np.sinh)``.
         takes: "scalar", "vector", "pair" or "any", which applies scalar code to each element.
         gives: "scalar" or, from a vector, a "vector" of as many columns.
         cost: What it adds to a program's size; a basic function adds 1.
@@ -135,7 +150,7 @@ def function(
             _code=code,
         )
 
-    return decorate
+    return decorate if code is None else decorate(code)
 
 
 def checked_cost(cost: object) -> float:

@@ -19,6 +19,11 @@ class Library(Saveable):
     functions: tuple[Function, ...]
 
     def __init__(self, functions: Iterable[Function]) -> None:
+        if isinstance(functions, str) or not isinstance(functions, Iterable):
+            raise TypeError(
+                "a library is a list of Functions, such as compose.basic_library() returns, "
+                f"not {functions!r:.60}"
+            )
         by_name: dict[str, Function] = {}
         for function in functions:
             if not isinstance(function, Function):

@@ -15,7 +15,9 @@ _LONGEST = 12
 _Chain: TypeAlias = tuple[Function, ...]
 
 
-def mine(examples: Iterable[Program | Found], *, count: int = 4, min_uses: int = 2) -> Library:
+def mine(
+    examples: Iterable[Program | Found] | Program | Found, *, count: int = 4, min_uses: int = 2
+) -> Library:
     """Functions of cost 1 that each stand for a frequent sub-chain, to add to a library.
 
     The sub-chain that would save the most steps is taken first, and its uses then count for no
@@ -28,6 +30,8 @@ def mine(examples: Iterable[Program | Found], *, count: int = 4, min_uses: int =
     """
     _checks.integer("count", count)
     _checks.integer("min_uses", min_uses, 1)
+    if isinstance(examples, Program | Found):
+        examples = [examples]
     chains = [chain for example in examples for chain in _chains_in(example)]
     mined: dict[str, Function] = {}
     while len(mined) < count:

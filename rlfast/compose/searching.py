@@ -217,8 +217,8 @@ class _Task:
         if not members:
             watch.deliver(None)
             raise ValueError(
-                f"the search ended ({stopped}) before any chain gave a finite number for every "
-                "row: raise the budget, or give the library a function from a vector to a scalar"
+                f"the search ended ({stopped}) before any chain had a finite output and loss: "
+                "raise the budget, or give the library a function from a vector to a scalar"
             )
         front = tuple(
             Program(self.table.decode(steps[1:]), self.columns, loss, size)
@@ -248,7 +248,8 @@ def _tuning(tune: object, library: Library) -> str:
 
 def _checked_loss(loss: Callable[[Floats, Floats], Any], y: Floats, prediction: Floats) -> float:
     with np.errstate(all="ignore"):  # what is not finite never wins
-        value = _checks.floats("the loss", loss(y.copy(), prediction))
-    if value.ndim != 0 or value < 0:
-        raise ValueError(f"the loss must be one number, 0 or more, not {value!s:.60}")
+        result = loss(y.copy(), prediction)
+    value = _checks.floats("the loss", result)
+    if result is None or value.ndim != 0 or value < 0:
+        raise ValueError(f"the loss must be one number, 0 or more, not {result!s:.60}")
     return float(value)

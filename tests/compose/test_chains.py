@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 import rlfast as rl
 from rlfast import compose
@@ -115,6 +116,13 @@ def test_outputs_that_do_not_fit_in_memory_are_computed_again(basic, xor):
         assert compose.search(X, y, memory=2**21, threads=threads, **options) == roomy
 
 
+@pytest.mark.parametrize("method", ["q_learning", "mcts", "auto"])
+def test_a_chain_goes_on_from_an_output_that_was_not_kept(basic, xor, method):
+    X, y = xor(5000, noise=0.7)
+    options = {"library": basic, "method": method, "episodes": 150, "seed": 0, "threads": 2}
+    assert compose.search(X, y, memory=2**20, **options) == compose.search(X, y, **options)
+
+
 @pytest.mark.parametrize("method", ["enumerate", "q_learning", "mcts"])
 def test_budgets_end_a_search(basic, xor, method):
     X, y = xor(noise=0.6)
@@ -171,13 +179,24 @@ def test_what_is_not_finite_never_wins(box):
         ({"X": pd.DataFrame({"a": [1, 2], "b": ["u", "v"]})}, ValueError, "column 'b'"),
         ({"y": [1, 1e200]}, ValueError, r"y has 1e\+200 in row 1"),
         ({"y": [1, 2, 3]}, ValueError, "2 rows, so y cannot have shape"),
-        ({"y": ["a", "b"]}, TypeError, "y must hold real numbers"),
+        ({"y": ["a", "b"]}, TypeError, "y must hold real numbers.*compose.classify"),
+        ({"X": np.ma.masked_equal([[1, 2], [3, -99]], -99)}, ValueError, "nan in row 1, column 1"),
+        ({"y": np.ma.masked_equal([1, -99], -99)}, ValueError, "y has nan in row 1"),
+        (
+            {"X": pd.DataFrame({"a": [1.5, 2], "b": pd.array([1, None], dtype="Int64")})},
+            ValueError,
+            "row 1, column 'b'",
+        ),
+        ({"X": sparse.eye(2)}, TypeError, "X is sparse"),
+        ({"library": "basic"}, TypeError, r"basic_library\(\) returns, not 'basic'"),
+        ({"library": compose.basic_library}, TypeError, r"basic_library\(\) returns"),
+        ({"loss": lambda y, z: None}, ValueError, "one number, 0 or more, not None"),
         ({"X": np.ones((0, 2)), "y": []}, ValueError, "no rows"),
         ({"X": np.ones((2, 2, 2))}, ValueError, "rows by"),
         ({"X": np.ones((2, 3)), "library": compose.basic_library()}, ValueError, "in the plane"),
         ({"library": []}, ValueError, "no function of the library takes a row"),
         ({"library": [np.sin]}, TypeError, "compose.function"),
-        ({"library": [compose.basic_library()["f1"]]}, ValueError, "before any chain gave"),
+        ({"library": [compose.basic_library()["f1"]]}, ValueError, "before any chain had"),
         ({"method": "guess"}, ValueError, "method must be one of"),
         ({"loss": "logistic", "y": [2, 3]}, ValueError, "must hold 0 and 1"),
         ({"loss": lambda y, z: -1.0}, ValueError, "0 or more"),

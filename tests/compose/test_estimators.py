@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from rlfast.compose import CompositionClassifier, CompositionRegressor, default_library
+from rlfast.compose import CompositionClassifier, CompositionRegressor, classify, default_library
 
 # Work, not the clock, ends these fits, so they do not depend on the machine's load.
 UNHURRIED = {"time_limit": 600, "random_state": 0}
@@ -67,6 +67,35 @@ def test_probabilities_are_calibrated(box):
     y = np.random.default_rng(5).random(len(X)) < probability
     model = CompositionClassifier(episodes=4000, **UNHURRIED).fit(X, y)
     assert np.abs(model.predict_proba(X)[:, 1] - probability).mean() < 0.02
+
+
+def test_separable_classes_leave_doubt_at_the_boundary():
+    X = np.random.default_rng(0).uniform(-3, 3, (400, 2))
+    model = classify(X, X.prod(axis=1) > 0, episodes=60_000, time_limit=600, seed=0)
+    near, far = model.predict_proba([[0.01, 0.01], [1, 1]])[:, 1]
+    assert near == pytest.approx(0.5, abs=0.2)
+    assert far > 0.999
+
+
+@pytest.mark.parametrize(
+    ("y", "error", "message"),
+    [
+        (["a", "b", np.nan, "a"], TypeError, "none missing"),
+        ([1, 2, np.nan, 1], ValueError, "missing label"),
+        (np.ma.masked_equal([1, 2, -99, 1], -99), ValueError, "missing label"),
+        ([1, "1", 2, "2"], TypeError, "of one kind"),
+        ([0.1, 2.7, 1.3, 0.4], ValueError, "measurements, not labels"),
+        (np.array([0, 1, 0, 1], dtype="datetime64[ns]"), TypeError, "turn times into text"),
+    ],
+)
+def test_bad_labels_are_refused(y, error, message):
+    with pytest.raises(error, match=message):
+        classify(np.eye(4), y, episodes=200)
+
+
+def test_no_jobs_is_refused_by_that_name():
+    with pytest.raises(ValueError, match="n_jobs cannot be 0"):
+        CompositionRegressor(n_jobs=0).fit([[1], [2]], [1, 2])
 
 
 def test_small_tables_are_not_separated_by_luck(box):

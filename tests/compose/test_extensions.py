@@ -77,6 +77,18 @@ def test_the_small_network_is_fitted_with_joins(basic, box):
     assert found.best.loss < 1e-4 * y.var()
 
 
+@pytest.mark.parametrize(
+    "steps", ["g4 h4 h7 x g4 h3 h7 subtract h3 h7", "g5 h4 h6 x g5 h3 h6 add h1 h3"]
+)
+def test_a_layer_of_two_units_is_recovered_exactly(basic, box, steps):
+    X, far = box(-3, 3, rows=64), box(-9, 9, seed=1)
+    library = basic + compose.joins()
+    planted = library.program(*steps.split())
+    options = {"library": library, "episodes": 600_000, "target_loss": 1e-24, "seed": 0}
+    best = compose.search(X, planted.predict(X), **options).best
+    np.testing.assert_allclose(best.predict(far), planted.predict(far), atol=1e-12)
+
+
 def test_formulas_are_in_the_frames_names_and_units(box):
     frame = pd.DataFrame(box(1, 2, 3) * [1e3, 1, 1e-3], columns=["mass", "noise", "speed"])
     best = compose.search(frame, frame.mass * frame.speed**2 / 2, episodes=100_000, seed=0).best
@@ -150,6 +162,16 @@ def test_a_users_function_is_tuned_through_explained_and_kept(box, tmp_path):
     with pytest.raises(ValueError, match="'softplus' must be supplied"):
         loaded.best.predict(X)
     assert loaded.using([softplus]).best.predict(X) == pytest.approx(y)
+
+
+def test_the_decorator_needs_no_brackets():
+    library = some("column") + compose.function(np.sinh)
+    best = compose.search([0, 1, 2], np.sinh([0, 1, 2]), library=library, method="enumerate").best
+    assert best.formula == "sinh(x0)"
+
+
+def test_one_program_can_be_mined(basic):
+    assert compose.mine(basic.program("g1", "h1", "h3", "h1", "h3")).names == ("h1_h3",)
 
 
 def test_users_functions_of_each_type(box):

@@ -150,6 +150,26 @@ def test_frames_are_matched_by_name(basic):
         program.predict(np.ones((1, 3)))
 
 
+def test_a_frame_with_some_numbered_columns_is_still_matched_by_name():
+    frame = pd.DataFrame({"price": [1.0, 2, 4], 2020: [5.0, 3, 9]})
+    best = compose.search(frame, frame[2020], episodes=200, seed=0).best
+    assert best.formula == "`2020`"
+    assert best.predict(frame[[2020, "price"]]).tolist() == [5, 3, 9]
+    with pytest.raises(ValueError, match="lacks the column '2020'"):
+        best.predict(frame.rename(columns={2020: 2021}))
+    with pytest.raises(ValueError, match=r"single row as \[row\]"):
+        best.predict([1, 5])
+
+
+def test_a_series_lends_its_name():
+    side = pd.Series([1.0, 2, 3, 5], name="side")
+    assert compose.search(side, side**2, episodes=200, seed=0).best.formula == "side**2"
+
+
+def test_a_squared_root_is_written_without_either():
+    assert DEFAULT.program("norm", "gaussian").formula == "exp(-(x0**2 + x1**2)/2)"
+
+
 def test_an_undefined_step_spoils_only_its_row(box):
     program = DEFAULT.program("sum", "reciprocal", "tanh", columns=1)
     X = box(1, 2, 1, rows=9001)
