@@ -30,7 +30,7 @@ class Stage(StateValues):
     policy: Integers = field()
     grid: tuple[str, ...] | None
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the values and actions: as a map, if the states are cells."""
         from rlfast.plotting import value_map
 
@@ -80,9 +80,9 @@ class _Planned(Saveable):
         """A pandas data frame with a row per state: its label, value and action."""
         return self.at(step).to_frame()
 
-    def plot(self, ax: "Axes | None" = None, *, step: int = 0) -> "Axes":
+    def plot(self, *, ax: "Axes | None" = None, step: int = 0) -> "Axes":
         """Draw the values and actions: as a map, if the states are cells."""
-        return self.at(step).plot(ax)
+        return self.at(step).plot(ax=ax)
 
     def _action_values(self, illegal: float) -> Floats:
         assert self._mdp is not None

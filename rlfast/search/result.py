@@ -77,7 +77,7 @@ class SearchResult(Saveable):
         columns = {name: getattr(self, name)[tried] for name in ("visits", "q", "proven")}
         return import_extra("pandas", "frames").DataFrame({"action": self._tried(), **columns})
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, *, ax: Any = None) -> Any:
         """Draw a bar for the visits of each action that was tried, and return the Axes."""
         from rlfast.plotting import bars
 

@@ -88,7 +88,7 @@ def test_results_survive_saving_and_pickling(tmp_path, options):
             assert_array_equal(copy.q, result.q)
             assert copy.action((0, 1)) == result.action((0, 1))
         ax = Figure().subplots()
-        assert result.plot(ax) is ax
+        assert result.plot(ax=ax) is ax
         with pytest.raises(ValueError, match="read-only"):
             result.v[0] = 1
 
