@@ -251,4 +251,4 @@ def test_results_are_shown_and_saved(tmp_path):
         assert repr(found) == "<SearchResult: action 2, value 1, 10 simulations>"
         assert not found.q.flags.writeable
         assert found.to_frame().to_numpy().tolist() == [[1, 1, -1, False], [2, 9, 1, False]]
-    assert [bar.get_height() for bar in found.plot(Figure().add_subplot()).patches] == [1, 9]
+    assert [bar.get_height() for bar in found.plot(ax=Figure().add_subplot()).patches] == [1, 9]
