@@ -12,7 +12,7 @@ from bench import workloads
 from bench.harness import best_time, print_table, ratio, run_sections
 from bench.learn import RATES
 from bench.peers import numba_learners, numba_q
-from bench.workloads import ALPHA, GAMMA, Tables
+from bench.workloads import ALPHA, EPSILON, GAMMA, Tables
 from rlfast import _core
 
 RUNS, STEPS = 64, 100_000
@@ -51,17 +51,18 @@ def lanes() -> None:
 
     q_learning, table = rl.QLearning(**RATES), []
     ramp = rl.QLearning(gamma=GAMMA, alpha=ALPHA, epsilon=rl.Linear(1, 0.1, steps=STEPS // 10))
-    per_visit = rl.QLearning(gamma=GAMMA, alpha=rl.PerVisit(0.6))
+    per_visit = rl.QLearning(gamma=GAMMA, alpha=rl.PerVisit(0.6), epsilon=EPSILON)
 
     def rows() -> Iterator[list[object]]:
         for name, tables in workloads.small_models().items():
             mdp, tuned = workloads.to_mdp(tables), theirs(numba_q.tuned, tables)
             vmapped = best_time(jax_q.prepare(tables, STEPS // 20, 256), 1).seconds
+            # Runs of a budget in episodes differ in length, so it takes more to keep the lanes full.
             episodes = rl.train(mdp, q_learning, steps=STEPS, seed=0).episodes
             times = [
                 ours(mdp, q_learning),
                 ours(mdp, rl.Sarsa(**RATES)),
-                ours(mdp, q_learning, steps=None, episodes=episodes),
+                ours(mdp, q_learning, runs=4 * RUNS, steps=None, episodes=episodes),
                 ours(mdp, ramp),
                 ours(mdp, per_visit),
                 with_avx2(mdp, q_learning),
@@ -95,7 +96,7 @@ def threads() -> None:
 
     def rows() -> Iterator[list[object]]:
         for learner in rl.QLearning(**RATES), rl.Sarsa(**RATES, n=8):
-            one, two = (ours(mdp, learner, runs=256, threads=count) for count in (1, 2))
+            one, two = (ours(mdp, learner, runs=1024, threads=count) for count in (1, 2))
             yield [f"{type(learner).__name__}, n = {learner.n}", one, two, ratio(one / two)]
 
     print_table("Threads: ns per step", ["Learner", "One", "Two", "Ratio"], rows())
