@@ -40,7 +40,8 @@ class Learner(Saveable):
         gamma: The discount, from 0 to 1.
         alpha: The step size, a number or a schedule. The default converges: ``PerVisit(0.55)``,
             1 for Q-learning and Dyna-Q on a deterministic model, and ``PerVisit(1)``, the
-            running mean, for Monte Carlo prediction.
+            running mean, for Monte Carlo prediction. On a stochastic model's transitions it is
+            ``PerVisit(0.8)`` with a ``delay`` of half the horizon, and of 50 at most.
         q0: The first values: a number, an (S, A) or (S,) array, ``Uniform(low, high)``, or
             "random" for ``Uniform(0, 1)``.
     """
@@ -63,9 +64,15 @@ class Learner(Saveable):
         elif not isinstance(self.q0, Uniform):
             self._set("q0", _checks.real("q0", self.q0) + 0.0)
 
-    def step_size(self, *, is_deterministic: bool) -> Rate:
+    def step_size(self, *, is_deterministic: bool, from_transitions: bool = False) -> Rate:
         """``alpha``, or its default for such a problem."""
-        return self._default_alpha(is_deterministic) if self.alpha is None else self.alpha
+        if self.alpha is not None:
+            return self.alpha
+        if from_transitions and not is_deterministic:
+            # Value travels back one step for each round of whole updates, so the step size must
+            # stay large for about as many visits as the horizon is long.
+            return PerVisit(0.8, delay=self.gamma / max(1 - self.gamma, 0.01) / 2)
+        return self._default_alpha(is_deterministic)
 
     def behaviour(
         self, *, is_deterministic: bool = False, from_transitions: bool = False

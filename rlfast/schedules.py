@@ -63,16 +63,19 @@ class PerVisit(Saveable):
     """``start / N**omega``, where N counts the present visit too.
 
     For ``alpha``, N counts the updates of the state-action pair, and ``0.5 < omega <= 1`` meets
-    the conditions for convergence. For exploration, N counts the visits to the state. Unless
-    ``omega`` is 1, an N above 1,024 is rounded down to ten significant bits.
+    the conditions for convergence. For exploration, N counts the visits to the state. A ``delay``
+    slows the first fall: N becomes (N + delay) / (1 + delay). Unless the rate is ``start / N``, a
+    count above 1,024 is rounded down to ten significant bits.
     """
 
     omega: float
     start: float = 1.0
+    delay: float = 0.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "omega", _checks.real("omega", self.omega, 0, 1, above=True))
         object.__setattr__(self, "start", _checks.real("start", self.start, 0, above=True))
+        object.__setattr__(self, "delay", _checks.real("delay", self.delay, 0))
 
 
 Rate: TypeAlias = float | Linear | Exponential | PerVisit

@@ -34,7 +34,8 @@ Enum named(std::string_view name, std::initializer_list<std::string_view> names)
 }
 
 void bind_settings(py::module_& module) {
-  py::classh<PowerTable>(module, "PowerTable").def(py::init<double>(), "omega"_a);
+  py::classh<PowerTable>(module, "PowerTable")
+      .def(py::init<double, double>(), "omega"_a, "delay"_a = 0.0);
 
   py::class_<Schedule>(module, "Schedule")
       .def(py::init([](std::string_view clock, double start, double end, double factor,

@@ -21,7 +21,11 @@ __all__: list[str] = [
 ]
 
 class PowerTable:
-    def __init__(self, omega: typing.SupportsFloat | typing.SupportsIndex) -> None: ...
+    def __init__(
+        self,
+        omega: typing.SupportsFloat | typing.SupportsIndex,
+        delay: typing.SupportsFloat | typing.SupportsIndex = 0.0,
+    ) -> None: ...
 
 class Schedule:
     def __init__(

@@ -41,7 +41,9 @@ def kernel_settings(
     return _core.learn.Settings(
         _method(learner),
         learner.gamma,
-        kernel_schedule(learner.step_size(is_deterministic=is_deterministic)),
+        kernel_schedule(
+            learner.step_size(is_deterministic=is_deterministic, from_transitions=from_transitions)
+        ),
         _EXPLORATIONS[type(behaviour)],
         kernel_schedule(behaviour.rate),
         q0_table,
@@ -61,14 +63,14 @@ def kernel_schedule(rate: Rate) -> "_core.learn.Schedule":
     if isinstance(rate, float | int):
         return _core.learn.Schedule("none", rate)
     if isinstance(rate, PerVisit):
-        powers = None if rate.omega == 1 else _powers(rate.omega)
+        powers = None if (rate.omega, rate.delay) == (1, 0) else _powers(rate.omega, rate.delay)
         return _core.learn.Schedule("visits", rate.start, powers=powers)
     return _core.learn.Schedule(rate.clock, rate.start, rate.end, *rate.tick())
 
 
 @lru_cache(maxsize=64)
-def _powers(omega: float) -> "_core.learn.PowerTable":
-    return _core.learn.PowerTable(omega)
+def _powers(omega: float, delay: float) -> "_core.learn.PowerTable":
+    return _core.learn.PowerTable(omega, delay)
 
 
 def _method(learner: Learner) -> str:

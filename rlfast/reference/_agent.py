@@ -26,10 +26,12 @@ class Schedule:
         """The value at a first, second, ... visit; only ``PerVisit`` depends on that."""
         if not isinstance(self._rate, PerVisit):
             return self._value
-        if self._rate.omega == 1:
+        omega, delay = self._rate.omega, self._rate.delay
+        if (omega, delay) == (1, 0):
             return self._value / visit
         dropped_bits = max(visit.bit_length() - 10, 0)
-        return self._value * math.pow(visit >> dropped_bits << dropped_bits, -self._rate.omega)
+        count = visit >> dropped_bits << dropped_bits
+        return self._value * math.pow((count + delay) / (1 + delay), -omega)
 
     def tick(self, clock: str) -> None:
         """Note that one of the "steps" or "episodes" has ended."""
@@ -47,7 +49,9 @@ class Agent:
         self.q = _initial_values(fitted, learner, Random(seed, INITIAL_VALUE_STREAM))
         self.random = Random(seed, STEP_STREAM)
         is_deterministic = fitted.mdp.is_deterministic
-        self._alpha = Schedule(learner.step_size(is_deterministic=is_deterministic))
+        self._alpha = Schedule(
+            learner.step_size(is_deterministic=is_deterministic, from_transitions=from_transitions)
+        )
         self._behaviour = learner.behaviour(
             is_deterministic=is_deterministic, from_transitions=from_transitions
         )

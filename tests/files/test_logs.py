@@ -130,6 +130,13 @@ def test_replay_learns_the_counted_values():
     assert (run.action("a"), run.action("b"), run.action("away")) == ("bet", "pay", None)
 
 
+def test_replay_carries_a_reward_back_along_a_long_path():
+    rows = [(s, "on", 0, after, 0) for s in range(100) for after in (s, *[s + 1] * 9)]
+    log = log_of([*rows, (100, "on", 1, 0, 1)], ["done"])
+    run = rl.train(log, rl.QLearning(gamma=0.99), steps=100_000, seed=0)
+    assert run.value(0) == pytest.approx((0.99 * 0.9 / (1 - 0.99 * 0.1)) ** 100, rel=0.05)
+
+
 def test_replay_resumes_sweeps_and_matches_the_reference():
     log, learner = log_of(TEMPTING, ["done"]), rl.QLearning(gamma=0.9)
     whole = rl.train(log, learner, steps=50, seed=1).q
