@@ -41,6 +41,7 @@ class Library(Saveable):
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The functions' names, in order."""
         return tuple(function.name for function in self)
 
     def __iter__(self) -> Iterator[Function]:

@@ -88,7 +88,7 @@ class Found(Saveable):
         columns = ["size", "loss", "formula", "best"]
         return import_extra("pandas", "frames").DataFrame(rows, columns=columns)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the front: loss against size, with the best program marked."""
         from rlfast.plotting.programs import front_plot
 

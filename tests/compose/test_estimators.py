@@ -67,6 +67,7 @@ def test_probabilities_are_calibrated(box):
     y = np.random.default_rng(5).random(len(X)) < probability
     model = CompositionClassifier(episodes=4000, **UNHURRIED).fit(X, y)
     assert np.abs(model.predict_proba(X)[:, 1] - probability).mean() < 0.02
+    assert model.decision_function([[1, 0.5], [-1, 0.5]]) == pytest.approx([1, -1], abs=0.2)
 
 
 def test_separable_classes_leave_doubt_at_the_boundary():
