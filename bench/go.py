@@ -1,7 +1,6 @@
 """Go: the speed of rollouts and of search beside OpenSpiel, or with --strength, matches."""
 
 import argparse
-import sys
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -36,15 +35,15 @@ def speeds(size: int, count: int) -> Iterator[tuple[object, ...]]:
     plain, learnt = go.Board(size), go.Board(size, patterns=model.patterns)
     calls = {
         "`mcts`": (count, lambda n: rl.mcts(plain, simulations=n, seed=0)),
-        "uniform rollouts": (4 * count, lambda n: plain.rollouts(n, seed=0, threads=1)),
-        "uniform rollouts, 2 threads": (8 * count, lambda n: plain.rollouts(n, seed=0, threads=2)),
-        "pattern rollouts": (count, lambda n: learnt.rollouts(n, seed=0, threads=1)),
-        "`Engine`": (count // 4, lambda n: go.Engine(simulations=n, seed=0).choose(plain)),
+        "uniform rollouts": (count, lambda n: plain.rollouts(n, seed=0, threads=1)),
+        "uniform rollouts, 2 threads": (2 * count, lambda n: plain.rollouts(n, seed=0, threads=2)),
+        "pattern rollouts": (count // 4, lambda n: learnt.rollouts(n, seed=0, threads=1)),
+        "`Engine`": (count // 10, lambda n: go.Engine(simulations=n, seed=0).choose(plain)),
     }
     peer = openspiel_rate(size, count)
     yield f"{size}x{size}", "OpenSpiel `MCTSBot`", peer, ratio(1)
     for name, (n, call) in calls.items():
-        rate = n / best_time(lambda call=call, n=n: call(n), repeats=5).seconds
+        rate = n / best_time(lambda call=call, n=n: call(n), repeats=10).seconds
         yield f"{size}x{size}", name, rate, ratio(rate / peer)
 
 
@@ -74,7 +73,7 @@ def strength(component: str, options: argparse.Namespace) -> tuple[object, ...]:
     return component, played.wins, len(played.games), interval, played.forfeits, seconds, visits
 
 
-def main(argv: list[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--strength", nargs="+", choices=COMPONENTS, help="play these at GNU Go")
     parser.add_argument("--games", type=int, default=100)
@@ -82,7 +81,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--model", help="a model's file, instead of the shipped one")
     parser.add_argument("--sgf", help="a folder for the games")
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args(argv or [])
+    options = parser.parse_args()
     if options.strength:
         print_table(
             f"9x9 against GNU Go level {options.level}",
@@ -98,4 +97,4 @@ def main(argv: list[str] | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -147,7 +147,6 @@ int player(int value) {
 void bind_go(py::module_ module) {
   module.attr("MIN_SIZE") = go::kMinSize;
   module.attr("MAX_SIZE") = go::kMaxSize;
-  module.attr("N_TACTICS") = Patterns::kTactics;
   module.attr("N_SELF_ATARIS") = Patterns::kSelfAtaris;
   module.attr("MAX_LOGIT") = Patterns::kMaxLogit;
 

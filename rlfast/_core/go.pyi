@@ -13,7 +13,6 @@ __all__: list[str] = [
     "MAX_SIZE",
     "MIN_SIZE",
     "N_SELF_ATARIS",
-    "N_TACTICS",
     "Board",
     "Patterns",
     "areas",
@@ -78,4 +77,3 @@ MAX_LOGIT: float = 6.0
 MAX_SIZE: int = 19
 MIN_SIZE: int = 2
 N_SELF_ATARIS: int = 3
-N_TACTICS: int = 12

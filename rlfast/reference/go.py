@@ -33,28 +33,35 @@ class Board:
 
     @property
     def is_over(self) -> bool:
+        """Whether both players have just passed."""
         return self.passes >= 2
 
     @property
     def winner(self) -> int | None:
+        """The player with the higher score once the game is over, or None."""
         return int(self.score() < 0) if self.is_over and self.score() != 0 else None
 
     @property
     def stones(self) -> NDArray[np.int8]:
+        """1 for black, -1 for white and 0 for none, with the top row first."""
         return np.array(self._history[-1], np.int8).reshape(self.size, self.size)
 
     def copy(self) -> Self:
+        """An independent board."""
         return copy.deepcopy(self)
 
     def legal_moves(self) -> list[int]:
+        """The moves allowed, with the pass last."""
         return [] if self.is_over else [*self._playable(self._history), self.pass_move]
 
     def play(self, move: int) -> None:
+        """Play a move for the player whose turn it is."""
         if move not in self.legal_moves():
             raise ValueError(f"move {move} is not legal")
         self._make(move)
 
     def areas(self) -> NDArray[np.int8]:
+        """As ``stones``, with the empty points that reach only one colour given to it."""
         stones = self._history[-1]
         owners = list(stones)
         for point in range(self.pass_move):
@@ -64,6 +71,7 @@ class Board:
         return np.array(owners, np.int8).reshape(self.size, self.size)
 
     def score(self) -> float:
+        """Black's area, less white's and the komi."""
         return int(self.areas().sum()) - self.komi
 
     def rollouts(self, count: int, *, seed: int) -> list[float]:

@@ -35,8 +35,13 @@ def reported(stage: str, metrics: Metrics) -> Metrics:
     return metrics
 
 
+def n_workers(jobs: object) -> int:
+    """A checked number of joblib workers; None means one for each core."""
+    return _checks.threads(None) if jobs is None else _checks.integer("jobs", jobs, 1, 1024)
+
+
 def fan_out(jobs: object, function: Any, arguments: Any, prefer: str | None = None) -> Any:
     """The results of ``function(*each)`` in order, from as many joblib workers as ``jobs``."""
     joblib = import_extra("joblib", "go-train")
-    parallel = joblib.Parallel(_checks.threads(jobs), return_as="generator", prefer=prefer)
+    parallel = joblib.Parallel(n_workers(jobs), return_as="generator", prefer=prefer)
     return parallel(joblib.delayed(function)(*each) for each in arguments)

@@ -48,7 +48,7 @@ def reinforce(
     steps, batch = _checks.integer("steps", steps, 1), _checks.integer("batch", batch, 2)
     rate = _checks.real("rate", rate, 0, above=True)
     test_games = _checks.integer("test_games", test_games, 2)
-    place, n_jobs = device_of(device), _checks.threads(jobs)
+    place, n_jobs = device_of(device), files.n_workers(jobs)
     start = read_checkpoint(folder, files.IMITATION)
     stage = Stage(files.made(folder) / files.REINFORCE, start["recipe"], seed)
     pool = stage.extra.setdefault("pool", [start["network"]])
