@@ -17,6 +17,7 @@ class LiveWorld final : public gradient::World {
     session_ = std::make_unique<Session>(source);
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has taken the GIL the same way
   ~LiveWorld() override {
     const py::gil_scoped_acquire with_gil;
     session_.reset();
