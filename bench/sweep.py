@@ -57,7 +57,7 @@ def lanes() -> None:
         for name, tables in workloads.small_models().items():
             mdp, tuned = workloads.to_mdp(tables), theirs(numba_q.tuned, tables)
             vmapped = best_time(jax_q.prepare(tables, STEPS // 20, 256), 1).seconds
-            # Runs of a budget in episodes differ in length, so it takes more to keep the lanes full.
+            # Runs of a budget in episodes differ in length, so it takes more to fill the lanes.
             episodes = rl.train(mdp, q_learning, steps=STEPS, seed=0).episodes
             times = [
                 ours(mdp, q_learning),

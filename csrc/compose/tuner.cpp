@@ -51,6 +51,14 @@ void Tuner::move_from_start(const std::vector<double>& step, double length) {
 
 // The evaluator has just run the program.
 bool Tuner::form_normal_equations(const Program& program) {
+  // Solving takes the cube of this. No search keeps such a program, but an edit may propose one.
+  constexpr std::size_t kMostConstants = 256;
+  std::size_t constants = 0;
+  for (const Step& step : program) {
+    if (problem_.library()[step].tunable) constants += step.constants.size();
+  }
+  if (constants > kMostConstants) return false;
+
   const Kernels& kernels = evaluator.kernels;
   const Targets targets = problem_.targets();
   double* residual = room(residual_, targets.rows);
