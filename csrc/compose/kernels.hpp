@@ -59,8 +59,6 @@ struct Kernels {
 template <Level>
 const Kernels& kernels_at();
 
-inline const Kernels& active_kernels() {
-  return dispatch([]<Level level>() -> const Kernels& { return kernels_at<level>(); });
-}
+const Kernels& active_kernels();
 
 }  // namespace rlfast::compose

@@ -69,7 +69,8 @@ void GaussSeidel::restart(Values v, double boldness, const Workers& workers) {
 Change GaussSeidel::sweep(int count, double negligible, const Workers& workers) {
   require(count > 0, "there must be a sweep");
   const auto sweep_block = dispatch([]<Level kLevel>() { return &sweep_in_place<kLevel>; });
-  if ((n_sweeps_ += count) % kSweepsPerFullOne < count) n_settled_ = 0;
+  n_sweeps_ += count;
+  if (n_sweeps_ % kSweepsPerFullOne < count) n_settled_ = 0;
   const Range blocks{n_settled_, std::ssize(awaited_)};
   const std::int64_t lag = awaited_[blocks.first] - blocks.first;
   const auto threads = static_cast<int>(
