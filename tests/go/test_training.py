@@ -16,6 +16,8 @@ pytest.importorskip("onnx")
 
 from rlfast.go.training import networks, self_play, stage, value  # noqa: E402
 
+pytestmark = pytest.mark.unsanitized
+
 SHAPE = {"size": 5, "width": 8, "blocks": 1, "device": "cpu"}
 
 

@@ -7,6 +7,8 @@ import pytest
 
 import rlfast as rl
 
+pytestmark = pytest.mark.unsanitized
+
 gymnasium = pytest.importorskip("gymnasium")
 
 
