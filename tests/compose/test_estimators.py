@@ -9,6 +9,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from rlfast.compose import CompositionClassifier, CompositionRegressor, classify, default_library
 
+pytestmark = pytest.mark.unsanitized
+
 # Work, not the clock, ends these fits, so they do not depend on the machine's load.
 UNHURRIED = {"time_limit": 600, "random_state": 0}
 

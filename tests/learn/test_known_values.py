@@ -9,6 +9,8 @@ from strategies import ragged_model
 import rlfast as rl
 from rlfast.cli import main
 
+pytestmark = pytest.mark.unsanitized
+
 CAUSEWAY = rl.envs.causeway()
 
 
