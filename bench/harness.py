@@ -26,11 +26,17 @@ def best_time(call: Callable[[], _Result], repeats: int = 3) -> Timed[_Result]:
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as it arrives. Floats get three significant digits."""
-    print(f"\n### {title}\n")
-    print("|", " | ".join(header), "|")
-    print("|---" + "|---:" * (len(header) - 1) + "|")
+    print(table_head(title, header))
     for row in rows:
-        print("|", " | ".join(map(_cell, row)), "|", flush=True)
+        print(table_row(row), flush=True)
+
+
+def table_head(title: str, header: Sequence[str]) -> str:
+    return f"\n### {title}\n\n{table_row(header)}\n|---{'|---:' * (len(header) - 1)}|"
+
+
+def table_row(cells: Sequence[object]) -> str:
+    return f"| {' | '.join(map(_cell, cells))} |"
 
 
 def run_sections(*sections: Callable[[], None]) -> None:
