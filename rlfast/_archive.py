@@ -157,8 +157,8 @@ class _Encoder:
             return self._items(value)
         elif isinstance(value, dict):
             return {"dict": [self._items(value), self._items(value.values())]}
-        elif isinstance(value, frozenset):
-            return {"frozenset": self._items(value)}
+        elif isinstance(value, frozenset):  # whose own order differs from process to process
+            return {"frozenset": sorted(self._items(value), key=repr)}
         elif isinstance(value, tuple):
             if set(map(type, value)) == {tuple} and len(set(map(len, value))) == 1 and value[0]:
                 return {"columns": [self._items(column) for column in zip(*value, strict=True)]}

@@ -66,11 +66,15 @@ def one_of(name: str, value: _Option, options: Collection[str]) -> _Option:
 
 
 def floats(name: str, values: Any) -> Floats:
-    """A float64 array, which may share memory with ``values`` and is not yet checked for NaN."""
+    """A float64 array, which may share memory with ``values`` and is not yet checked for NaN.
+
+    The hidden cells of a masked array become NaN.
+    """
     try:
-        array = np.asarray(values)
+        array = np.asanyarray(values)
         if array.dtype.kind in "biufO":
-            return array.astype(np.float64, copy=False)
+            array = array.astype(np.float64, copy=False)
+            return np.asarray(array.filled(np.nan) if hasattr(array, "filled") else array)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     raise TypeError(f"{name} must hold real numbers, not {array.dtype}")

@@ -1,6 +1,6 @@
 """Tables in memory: pandas, Polars and Arrow frames, and dicts of columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -37,9 +37,9 @@ class Frame(Table):
 
     def _column(self, column: int) -> Any:
         cells = self._frame[self._keys[column]]
-        if not hasattr(cells, "__len__"):
+        if isinstance(cells, str | bytes | Set | Mapping) or not hasattr(cells, "__len__"):
             raise TypeError(f"{self.names[column]} must be a column, not {type(cells).__name__}")
-        return cells
+        return cells.tolist() if np.ma.isMaskedArray(cells) and cells.mask.any() else cells
 
     def _labels(self, column: int) -> Any:
         name, cells = self.names[column], self._column(column)

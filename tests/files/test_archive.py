@@ -1,8 +1,10 @@
-import errno
 import io
 import json
 import os
 import pickle
+import signal
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,7 +13,7 @@ import numpy as np
 import pytest
 
 import rlfast as rl
-from rlfast._archive import KINDS, Saveable
+from rlfast._archive import KINDS, Saveable, fingerprint
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -150,17 +152,47 @@ def test_nothing_is_unpacked(path):
         rl.load(path)
 
 
-def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
-    def fail(descriptor):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
+def test_a_refused_save_leaves_the_old_file_whole(path):
     before = path.read_bytes()
     with pytest.raises(TypeError, match="cannot save a object"):
         model((object(), 1)).save(path)
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(OSError, match=r"No space.*model\.rlfast'"):
-        model((1, 2)).save(path)
     assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@pytest.mark.parametrize("room", [0, 100, 5000])
+def test_a_full_disk_leaves_the_old_file_whole(path, room):
+    resource = pytest.importorskip("resource")
+    before, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    larger = rl.envs.cliff_walking()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"too large.*model\.rlfast'"):
+            larger.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+@pytest.mark.unsanitized
+@pytest.mark.skipif(os.name != "posix", reason="needs a signal at the size limit")
+def test_a_kill_during_a_save_leaves_the_old_file_whole(path):
+    killed_after_5000_bytes = """if True:
+        import resource, signal, sys, rlfast
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+        rlfast.envs.cliff_walking().save(sys.argv[1])"""
+    before = path.read_bytes()
+    child = subprocess.run([sys.executable, "-B", "-c", killed_after_5000_bytes, path], check=False)
+    (draft,) = path.parent.glob("*.part")
+    assert (child.returncode, draft.stat().st_size) == (-signal.SIGXFSZ, 5000)
+    assert path.read_bytes() == before
+
+
+def test_equal_sets_are_saved_alike():
+    one, other = frozenset([0, 8]), frozenset([8, 0])
+    assert list(one) != list(other)
+    assert fingerprint(model((one, 1))) == fingerprint(model((other, 1)))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs links and modes")

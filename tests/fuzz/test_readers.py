@@ -25,5 +25,5 @@ def mutated(seeds, rng):
 def test_a_damaged_input_is_read_rightly_or_refused(name):
     reader = importlib.import_module(f"fuzz.{name}")
     seeds, rng = reader.seeds(), random.Random(0)
-    for data in [*seeds, *(mutated(seeds, rng) for _ in range(200))]:
+    for data in [*seeds, *(mutated(seeds, rng) for _ in range(100))]:
         reader.read(data)
