@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.26)
 project(rlfast VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
 
+if(MSVC)
+  message(FATAL_ERROR "rlfast's kernels need GCC or Clang; docs/install.md says how on Windows")
+endif()
+
 option(RLFAST_WERROR "Treat compiler warnings as errors" OFF)
 set(RLFAST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -36,6 +40,10 @@ list(FILTER portable_sources EXCLUDE REGEX "\\.simd\\.cpp$")
 
 Python_add_library(_core MODULE WITH_SOABI ${portable_sources})
 target_link_libraries(_core PRIVATE rlfast_options pybind11::headers)
+if(MINGW)
+  # Python does not search PATH for the compiler's own libraries.
+  target_link_options(_core PRIVATE -static)
+endif()
 set_source_files_properties(csrc/bindings/module.cpp PROPERTIES
   COMPILE_DEFINITIONS RLFAST_VERSION="${PROJECT_VERSION}")
 
