@@ -1,9 +1,28 @@
 #include "core/threads.hpp"
 
 #include <future>
+#include <new>
+#include <system_error>
 #include <vector>
 
 namespace rlfast {
+namespace {
+
+struct NoRoomForThread : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override {
+    return "the system's limit on memory or threads leaves no room for another; lower threads=";
+  }
+};
+
+std::future<void> start(const std::function<void()>& task) {
+  try {
+    return std::async(std::launch::async, task);
+  } catch (const std::system_error&) {
+    throw NoRoomForThread();
+  }
+}
+
+}  // namespace
 
 void run_on_threads(int threads, Monitor& monitor, const std::function<void(int thread)>& work) {
   const auto stopping_on_failure = [&](const auto& action) {
@@ -17,8 +36,7 @@ void run_on_threads(int threads, Monitor& monitor, const std::function<void(int 
   std::vector<std::future<void>> others;  // their destructors join
   stopping_on_failure([&] {
     for (int thread = 1; thread < threads; ++thread) {
-      others.push_back(std::async(std::launch::async,
-                                  [&, thread] { stopping_on_failure([&] { work(thread); }); }));
+      others.push_back(start([&, thread] { stopping_on_failure([&] { work(thread); }); }));
     }
     work(0);
   });
