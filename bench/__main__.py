@@ -4,7 +4,18 @@ import argparse
 import subprocess
 import sys
 
-TOPICS = ("learn", "sweep", "plan", "compose", "files", "simulators", "search", "gradient", "go")
+TOPICS = (
+    "learn",
+    "sweep",
+    "plan",
+    "compose",
+    "files",
+    "simulators",
+    "search",
+    "gradient",
+    "go",
+    "surface",
+)
 
 
 def main() -> None:

@@ -13,7 +13,8 @@ from bench.surface.case import FIXED, Case
 from bench.surface.measure import measure
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks" / "surface.md"
-HEADER = ["Call", "Small size", "Time", "Usual size", "Time", "Time at 10x", "Growth", "Peak MiB"]
+HEADER = ["Call", "Small", "Time", "Usual", "Time", "At 10x", "Growth", "Peak MiB", "Ctrl-C"]
+UNNOTICED_SECONDS = 0.1
 
 
 def duration(seconds: float) -> str:
@@ -31,8 +32,8 @@ def label(case: Case) -> str:
 def row(case: Case) -> str:
     size = case.size
     if case.size == FIXED:
-        only = measure(case, 1)
-        cells = ["", "", "", duration(only.seconds), "", "", f"{only.peak_bytes / 2**20:,.0f}"]
+        large = measure(case, 1)
+        cells = ["", "", "", duration(large.seconds), "", "", f"{large.peak_bytes / 2**20:,.0f}"]
     else:
         small, usual, large = (measure(case, n) for n in (size.small, size.usual, 10 * size.usual))
         cells = [
@@ -44,7 +45,8 @@ def row(case: Case) -> str:
             f"{large.seconds / usual.seconds:.1f}x",
             f"{usual.peak_bytes / 2**20:,.0f} → {large.peak_bytes / 2**20:,.0f}",
         ]
-    return table_row([label(case), *cells])
+    wait = large.wait_seconds or 0
+    return table_row([label(case), *cells, duration(wait) if wait > UNNOTICED_SECONDS else ""])
 
 
 def rewritten(page: str, new_rows: dict[str, str]) -> str:
@@ -61,7 +63,7 @@ def rewritten(page: str, new_rows: dict[str, str]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m bench surface", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m bench.surface", description=__doc__)
     parser.add_argument(
         "filters",
         nargs="*",

@@ -12,9 +12,8 @@ from bench.surface import files, go
 from bench.surface.case import FIXED, Case, Size
 from bench.surface.compose import COLUMNS
 from bench.surface.inputs import GAMMA, cave_map, measurements, named_roads, new_folder
-from bench.surface.models import ROWS
+from bench.surface.models import ROWS, STATES
 
-STATES = Size("states", 12, 10_000)
 # What the `rlfast` script does, and then the process's own account of its memory.
 _SCRIPT = """
 import sys

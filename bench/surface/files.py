@@ -85,7 +85,7 @@ CASES = [
     *(
         Case(f"{reader.__name__}: {', '.join(form)}", size, partial(read, reader, table, form))
         for reader, table, size in [
-            (rl.read_mdp, model_table, STATES._replace(usual=10_000)),
+            (rl.read_mdp, model_table, STATES),
             (rl.read_log, log_table, ROWS),
         ]
         for form in FORMATS

@@ -31,7 +31,7 @@ def labelled(indices: np.ndarray, labels: str) -> Any:
     if labels in ("integers", "ids"):
         return indices if labels == "integers" else indices * 7919 + 10**12
     label = "town {}".format if labels == "text" else lambda index: divmod(index, 317)
-    return list(map(label, indices.tolist()))
+    return np.fromiter(map(label, range(indices.max() + 1)), object)[indices].tolist()
 
 
 @kept

@@ -22,11 +22,11 @@ from bench.surface.inputs import (
 )
 from rlfast import envs
 
-STATES = Size("states", 12, 20_000)
+STATES = Size("states", 12, 10_000)
 FEW_STATES = Size("states", 12, 2000)
-ACTIONS = Size("actions", 2, 1000)
-OUTCOMES = Size("outcomes", 100, 200_000)
-ROWS = Size("rows", 60, 100_000)
+ACTIONS = Size("actions", 2, 500)
+OUTCOMES = Size("outcomes", 100, 100_000)
+ROWS = Size("rows", 60, 50_000)
 
 
 def from_outcomes(labels: str, n: int) -> Call:

@@ -12,7 +12,7 @@ from bench.surface.inputs import GAMMA, cave, kept, named_roads, roads, trips
 from bench.surface.models import ACTIONS, FEW_STATES, ROWS, STATES
 from rlfast import reference
 
-SOLVED_STATES = Size("states", 12, 10_000)
+SOLVED_STATES = Size("states", 12, 5000)
 PLAIN_STATES = Size("states", 3, 10)
 EPISODES = Size("episodes", 3, 10_000)
 

@@ -119,12 +119,12 @@ CASES = [
     ),
     Case(
         "check_env: compiled",
-        LIVE_STEPS,
+        LIVE_STEPS._replace(endless=10**7),
         lambda n: partial(rl.check_env, rl.envs.cart_pole(), steps=n),
     ),
     Case(
         "check_env: live",
-        Size("steps", 20, 300, 10**9),
+        Size("steps", 20, 300, 10**7),
         lambda n: partial(rl.check_env, mountain_car(), steps=n),
     ),
     Case("discretise", CELLS, lambda n: partial(binned_pole, n)),
