@@ -37,7 +37,7 @@ void bind_batch(py::module_ module) {
       .def(
           "advance",
           [](Batch& batch, const Array<double>& logits, bool greedy) {
-            batch.advance(view(logits), greedy);
+            return batch.advance(view(logits), greedy);
           },
           "logits"_a, "greedy"_a)
       .def(

@@ -59,5 +59,6 @@ def as_tensor(values: Any) -> Tensor:
     if isinstance(values, Tensor):
         return values.detach()
     array = np.asarray(values)
-    is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
-    return torch.from_numpy(array if is_shareable else array.copy())
+    if min(array.strides, default=0) < 0:
+        array = array.copy()
+    return torch.from_numpy(np.require(array, array.dtype.newbyteorder("="), ["W", "A"]))

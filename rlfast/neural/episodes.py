@@ -12,6 +12,7 @@ from rlfast import _checks, _core
 from rlfast._types import Flags, Floats, Integers
 from rlfast.gradient.horizon import episode_limit
 from rlfast.neural.columns import Device
+from rlfast.neural.losses import DIVERGED
 from rlfast.simulators import CompiledEnv
 
 MAX_EPISODES = 2**24
@@ -106,5 +107,6 @@ def play_streams(
                 f"the policy must give logits of shape {(playing, env.n_actions)}, "
                 f"not {tuple(logits.shape)}"
             )
-        batch.advance(logits.cpu().double().numpy(), greedy)
+        if not batch.advance(logits.cpu().double().numpy(), greedy):
+            raise FloatingPointError(f"the policy's logits are not finite: {DIVERGED}")
     return Episodes(**batch.columns(gamma))

@@ -5,6 +5,9 @@ import math
 import torch
 from torch import Tensor
 
+DIVERGED = "if the data is finite, training has diverged; try a smaller learning rate"
+_SUM_TOLERANCE = 0.02  # half precision rounds coarsely
+
 
 def log_probabilities(logits: Tensor, legal: Tensor | None = None) -> Tensor:
     """log π, a softmax over the legal actions, in at least single precision.
@@ -37,6 +40,8 @@ def imitation_loss(logits: Tensor, actions: Tensor, *, legal: Tensor | None = No
     if actions.ndim != 2:
         return -_of_actions(log_policy, actions, legal).mean()
     _require_shape("actions", actions, logits.shape)
+    if ((actions < 0).any(1) | ((actions.sum(1) - 1).abs() > _SUM_TOLERANCE)).any():
+        raise ValueError("each row of actions must hold probabilities that sum to 1")
     if legal is not None and (actions.bool() & ~legal.bool()).any():
         raise ValueError("actions gives a probability to an action that is not legal")
     return _cross_entropy(actions, log_policy).mean()

@@ -14,6 +14,7 @@ from rlfast._progress import Progress
 from rlfast._types import Floats, Integers
 from rlfast.neural.columns import Columns
 from rlfast.neural.episodes import MAX_EPISODES, Episodes, play_streams
+from rlfast.neural.losses import DIVERGED
 from rlfast.neural.updates import imitation_update, reinforce_update
 from rlfast.simulators import CompiledEnv
 
@@ -83,6 +84,9 @@ def reinforce(
         device: Where to move the modules. By default they stay where they are.
         seed: Sets the episodes' chance. The module's first weights are the caller's.
         progress: Whether to show a bar; by default, in a terminal after a second.
+
+    Raises:
+        FloatingPointError: Training diverged.
     """
     gamma = _checks.real("gamma", gamma, 0, 1)
     unit, budget = Budget.of(episodes, steps)
@@ -116,6 +120,7 @@ def reinforce(
                 played += count
                 done += count if steps is None else len(seen.actions)
                 watch.report(min(done, budget))
+            _require_finite(optimizer)
         except KeyboardInterrupt as interrupt:
             watch.error = interrupt
     return watch.deliver(Training(np.hstack(returns), np.hstack(lengths), optimizer, seed))
@@ -159,6 +164,7 @@ def imitate(
                     total += len(chosen) * imitation_update(policy, optimizer, **rows)
                     watch.report(done := done + len(chosen))
                 losses.append(total / pairs.size)
+            _require_finite(optimizer)
         except KeyboardInterrupt as interrupt:
             watch.error = interrupt
     return watch.deliver(np.array(losses))
@@ -168,7 +174,18 @@ def _prepare(
     modules: list[nn.Module], optimizer: Optimizer | None, device: torch.device | str | None
 ) -> Optimizer:
     together = nn.ModuleList(modules).to(device)
-    return optimizer or torch.optim.Adam(together.parameters(), _DEFAULT_RATE)
+    if optimizer is None:
+        return torch.optim.Adam(together.parameters(), _DEFAULT_RATE)
+    if device is not None:  # loading moves an optimizer's state to where its parameters now are
+        optimizer.load_state_dict(optimizer.state_dict())
+    return optimizer
+
+
+def _require_finite(optimizer: Optimizer) -> None:
+    """A bad update shows in the next one's loss, but the last has no next."""
+    parameters = (p for group in optimizer.param_groups for p in group["params"])
+    if not all(p.isfinite().all() for p in parameters if p.grad is not None):
+        raise FloatingPointError(f"the parameters are not finite: {DIVERGED}")
 
 
 def _mean_of_others(seen: Episodes) -> Floats:

@@ -15,7 +15,7 @@ from torch.optim import Optimizer
 
 from rlfast import _checks
 from rlfast.neural.columns import Columns
-from rlfast.neural.losses import imitation_loss, log_probabilities, reinforce_loss
+from rlfast.neural.losses import DIVERGED, imitation_loss, log_probabilities, reinforce_loss
 
 
 @torch.no_grad()
@@ -32,7 +32,7 @@ def sample_actions(
     cumulative = probabilities.cumsum(1)
     total = cumulative[:, -1:]
     if not math.isfinite(total.sum()):
-        raise FloatingPointError("the policy's logits are not finite")
+        raise FloatingPointError(f"the policy's logits are not finite: {DIVERGED}")
     # A threshold in (0, total] never picks an action of probability 0.
     uniform = torch.rand(total.shape, generator=generator, device=total.device, dtype=total.dtype)
     return (cumulative < (1 - uniform) * total).sum(1)
@@ -142,6 +142,8 @@ def _descend(
         torch.autograd.backward(part)
         total += part.item()
     if not math.isfinite(total):
-        raise FloatingPointError(f"the loss is {total}, so the parameters were left as they were")
+        raise FloatingPointError(
+            f"the loss is {total}, so the parameters were left as they were: {DIVERGED}"
+        )
     optimizer.step()
     return total

@@ -85,5 +85,5 @@ def test_ctrl_c_keeps_the_curve():
 def test_bad_policies_are_named():
     with pytest.raises(ValueError, match=r"shape \(3, 2\), not \(3, 5\)"):
         rl.neural.play(rl.envs.cart_pole(), torch.nn.Linear(4, 5), episodes=3)
-    with pytest.raises(ValueError, match="not finite"):
+    with pytest.raises(FloatingPointError, match="not finite"):
         rl.neural.play(rl.envs.cart_pole(), linear_policy([[0] * 4, [np.nan] * 4]), episodes=3)

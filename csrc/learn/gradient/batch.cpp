@@ -18,7 +18,7 @@ Batch::Batch(Simulator simulator, std::int64_t episodes, std::int64_t limit, std
   }
 }
 
-void Batch::advance(std::span<const double> logits, bool greedy) {
+bool Batch::advance(std::span<const double> logits, bool greedy) {
   const std::int64_t n_actions = simulator_.n_actions();
   const std::int64_t count = playing();
   require(std::ssize(logits) == count * n_actions, "the logits have the wrong shape");
@@ -31,8 +31,8 @@ void Batch::advance(std::span<const double> logits, bool greedy) {
     choices.clear();
     for (const std::int32_t action : legal) choices.push_back(logits[i * n_actions + action]);
     const auto top = std::ranges::max_element(choices);
-    require(std::isfinite(*top) && std::ranges::none_of(choices, [](double x) { return x != x; }),
-            "the policy's logits are not finite");
+    const bool has_nan = std::ranges::any_of(choices, [](double x) { return std::isnan(x); });
+    if (has_nan || !std::isfinite(*top)) return false;
 
     Random& random = randoms_[episode];
     const std::int32_t action =
@@ -42,6 +42,7 @@ void Batch::advance(std::span<const double> logits, bool greedy) {
     record_.rewards.push_back(simulator_.reward());
     if (status == Simulator::Status::ok && time < limit_) observe(episode, time);
   }
+  return true;
 }
 
 std::vector<double> Batch::returns(double gamma) const {

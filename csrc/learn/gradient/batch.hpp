@@ -32,8 +32,9 @@ class Batch {
     return std::ssize(record_.episode) - std::ssize(record_.actions);
   }
 
-  // Takes a step in each episode under way, given a row of logits for each.
-  void advance(std::span<const double> logits, bool greedy);
+  // Takes a step in each episode under way, given a row of logits for each. Returns false, and
+  // cannot go on, if a row has no softmax.
+  [[nodiscard]] bool advance(std::span<const double> logits, bool greedy);
 
   // The discounted return from each step that has been taken.
   [[nodiscard]] std::vector<double> returns(double gamma) const;
