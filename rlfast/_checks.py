@@ -11,6 +11,7 @@ import numpy as np
 from rlfast._types import Floats
 
 MAX_COUNT = 2**62
+MAX_SEED = 2**64 - 1
 MAX_THREADS = 1024
 
 _Option = TypeVar("_Option")
@@ -84,7 +85,7 @@ def seed(value: object) -> int:
     """A 64-bit seed, drawn from the system if ``value`` is None."""
     if value is None:
         return int.from_bytes(os.urandom(6))  # short enough to survive JSON and spreadsheets
-    return integer("seed", value, 0, 2**64 - 1)
+    return integer("seed", value, 0, MAX_SEED)
 
 
 def threads(value: object) -> int:

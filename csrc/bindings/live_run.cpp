@@ -26,6 +26,7 @@ class LiveRun final : public Run {
   [[nodiscard]] Moment now() const override { return session_->run->now(); }
   Tally take_tally() override { return session_->run->take_tally(); }
   TableView q() override { return session_->run->q(); }
+  Health health() override { return session_->run->health(); }
 
   void persist(Snapshot& snapshot) override {
     const py::gil_scoped_acquire with_gil;

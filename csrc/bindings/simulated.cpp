@@ -63,12 +63,14 @@ class Stepper {
     return std::vector(values.begin(), values.end());
   }
 
-  // The snapshot, and the episodes finished since this stepper was made. It cannot go on after.
+  // The snapshot, the episodes finished since this stepper was made, and whether it has diverged.
+  // It cannot go on after.
   auto finish() {
+    const bool has_diverged = run().health() != Health::sound;
     Snapshot snapshot;
     take_run()->persist(snapshot);
     return std::tuple(arrays_of(std::move(snapshot)), to_numpy(std::move(log_.returns)),
-                      to_numpy(std::move(log_.lengths)));
+                      to_numpy(std::move(log_.lengths)), has_diverged);
   }
 
  private:

@@ -36,6 +36,16 @@ class Snapshot {
     exchange(stored, &value, 1);
   }
 
+  // The same, for a value that a saved run may lack.
+  template <class T>
+  void value_or(const std::string& name, T& field, T if_absent) {
+    if (is_restoring && !words.contains(name)) {
+      field = if_absent;
+    } else {
+      value(name, field);
+    }
+  }
+
   // A vector of such values.
   template <class T, class Allocator>
   void list(const std::string& name, std::vector<T, Allocator>& values) {

@@ -1,6 +1,7 @@
 #include "envs/sampler.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
@@ -65,6 +66,12 @@ void for_each_pair(const Model& model, Visit&& visit) {
   }
 }
 
+double largest_magnitude(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
 std::uint32_t arrival_of(const Model& model, std::int64_t outcome) {
   return 2 * static_cast<std::uint32_t>(model.next_state[outcome]) + model.terminated[outcome];
 }
@@ -104,7 +111,11 @@ Buffer<Sampler::Slot> slots_of_start(const Model& model) {
 }  // namespace
 
 Sampler::Sampler(const Model& model)
-    : n_states(model.n_states()), n_actions(model.n_actions), start_slots(slots_of_start(model)) {
+    : n_states(model.n_states()),
+      n_actions(model.n_actions),
+      n_pairs(model.n_pairs()),
+      largest_reward(largest_magnitude(model.reward) + largest_magnitude(model.reward_std)),
+      start_slots(slots_of_start(model)) {
   require(n_states * n_actions <= kMaxCells && model.n_outcomes() <= INT32_MAX,
           "the model is too large to sample");
   legal.resize(n_states * n_actions);

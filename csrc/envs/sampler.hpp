@@ -68,7 +68,8 @@ class Sampler {
     return certain.size() * sizeof(Certain) + slots.size() * sizeof(Slot);
   }
 
-  std::uint64_t n_states, n_actions;
+  std::uint64_t n_states, n_actions, n_pairs;
+  double largest_reward;              // in magnitude, with one standard deviation of the noise
   Buffer<std::uint8_t> legal;         // (cells)
   Buffer<std::uint32_t> live_states;  // the states that are not terminal
   Buffer<Certain> certain;            // (cells) if nothing is left to chance, else empty

@@ -1,10 +1,12 @@
 // What every learning rule works with: a Q table, a policy, a step size and random numbers.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "core/random.hpp"
 #include "learn/explorer.hpp"
+#include "learn/run.hpp"
 #include "learn/streams.hpp"
 
 namespace rlfast::RLFAST_LEVEL {
@@ -50,7 +52,7 @@ struct Agent {
     alpha.begin(lane, settings.alpha);
     updates.clear(lane);
     set_lane(gamma, lane, settings.gamma);
-    settings_ = &settings;
+    settings_[lane] = &settings;
     initial_random_ = Random(seed, kInitialValueStream);
   }
 
@@ -62,7 +64,7 @@ struct Agent {
       if (action >= legal.size()) {
         row[action] = kIllegal;
       } else if (legal[action]) {
-        row[action] = initial_value(state * legal.size() + action);
+        row[action] = initial_value(*settings_[lane], state * legal.size() + action);
       } else {
         row[action] = is_terminal ? 0 : kIllegal;
       }
@@ -99,6 +101,18 @@ struct Agent {
     return state < n_states && action < table.n_actions();
   }
 
+  TableView q(int lane) {
+    return {table.cells.lane(lane).data(), n_states, table.n_actions(), table.stride()};
+  }
+
+  template <class Env>
+  Health health(int lane, const Env& env, std::uint64_t steps) {
+    const auto [n_finite, largest] = survey(q(lane).cells());
+    if (n_finite != env.count_legal(q(lane))) return Health::overflowed;
+    return is_runaway(largest, *settings_[lane], env.largest_reward(lane), steps) ? Health::runaway
+                                                                                  : Health::sound;
+  }
+
   void persist(Snapshot& snapshot) {
     snapshot.table("q", table.cells.memory);
     if (snapshot.is_restoring) {
@@ -120,14 +134,14 @@ struct Agent {
   std::uint64_t n_states = 0;
 
  private:
-  double initial_value(std::uint64_t cell) {
-    if (!settings_->q0_table.empty()) return settings_->q0_table.at(cell);
-    const double spread = settings_->q0_high - settings_->q0_low;
-    return settings_->q0_low + (spread == 0 ? 0 : spread * initial_random_.uniform());
+  double initial_value(const Settings& settings, std::uint64_t cell) {
+    if (!settings.q0_table.empty()) return settings.q0_table.at(cell);
+    const double spread = settings.q0_high - settings.q0_low;
+    return settings.q0_low + (spread == 0 ? 0 : spread * initial_random_.uniform());
   }
 
   std::uint64_t estimators_;
-  const Settings* settings_ = nullptr;
+  std::array<const Settings*, Lanes::kWidth> settings_{};
   Random initial_random_;
 };
 

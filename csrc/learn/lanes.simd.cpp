@@ -60,6 +60,17 @@ class Crew {
  private:
   using Vectors = Loop<AnyRule, ModelEnv<ManyLanes>>;
 
+  // One lane, as a recorder sees a run.
+  struct LaneRun {
+    Vectors& loop;
+    int place;
+
+    [[nodiscard]] Moment now() const { return loop.now(place); }
+    Tally take_tally() { return loop.take_tally(place); }
+    TableView q() { return loop.q(place); }
+    Health health() { return loop.health(place); }
+  };
+
   RLFAST_INLINE void play_round() {
     const std::span loops(loops_);
     for (Vectors& loop : loops) {
@@ -93,12 +104,10 @@ class Crew {
 
   // Records the lane's bin if it is complete, and gives a finished lane the next job.
   void settle(unsigned lane) {
-    Vectors& loop = loops_[lane / kWidth];
-    const int place = static_cast<int>(lane % kWidth);
+    LaneRun run{loops_[lane / kWidth], static_cast<int>(lane % kWidth)};
     Recorder& recorder = recorders_[lane];
-    if (!loop.now(place).has_reached(recorder.goal())) return;
-    work_ +=
-        recorder.record(loop.now(place), loop.take_tally(place), [&] { return loop.q(place); });
+    if (!run.now().has_reached(recorder.goal())) return;
+    work_ += recorder.record(run);
     if (recorder.is_done()) take_job(lane);
   }
 

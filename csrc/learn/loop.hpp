@@ -6,13 +6,13 @@
 //
 // An environment has `n_actions()`, `time_limit()`, `open_states(loop, lane)` for the states known
 // at the outset, `start(loop, lane)` and `step(loop, state, action, luck)`. One that meets new
-// states calls the loop's `resize` and `open_state` before it returns them.
+// states calls the loop's `resize` and `open_state` before it returns them. To judge a table's
+// health it gives `largest_reward(lane)`, and `count_legal(q)` for the cells that must be finite.
 #pragma once
 
 #include <array>
 
 #include "learn/rules/rule.hpp"
-#include "learn/run.hpp"
 
 namespace rlfast::RLFAST_LEVEL {
 
@@ -143,10 +143,8 @@ class Loop {
 
   Tally take_tally(int lane) { return std::exchange(books_[lane].tally, {}); }
 
-  TableView q(int lane) {
-    auto& table = agent.table;
-    return {table.cells.lane(lane).data(), agent.n_states, table.n_actions(), table.stride()};
-  }
+  TableView q(int lane) { return agent.q(lane); }
+  Health health(int lane) { return agent.health(lane, env, now(lane).steps); }
 
   void persist(Snapshot& snapshot) {
     env.persist(snapshot, *this);  // first, since it may resize the tables

@@ -42,12 +42,4 @@ void copy_table(const TableView& q, std::span<double> copy) {
   }
 }
 
-bool has_diverged(const TableView& q) {
-  double overflows = 0;
-  for (const double value : std::span(q.values, q.n_states * q.stride)) {
-    if (!(value < INFINITY)) overflows = 1;
-  }
-  return overflows != 0;
-}
-
 }  // namespace rlfast

@@ -17,8 +17,4 @@ void find_greedy_actions(const TableView& q, std::span<std::int64_t> actions);
 
 void copy_table(const TableView& q, std::span<double> copy);
 
-// Whether any value has overflowed. Minus infinity does not count, since it marks an illegal
-// action; in a legal one the next update turns it into NaN.
-bool has_diverged(const TableView& q);
-
 }  // namespace rlfast

@@ -16,6 +16,12 @@ class ModelEnv {
 
   [[nodiscard]] std::uint64_t n_actions() const { return sampler_.n_actions; }
   [[nodiscard]] std::uint64_t time_limit() const { return time_limit_; }
+  [[nodiscard]] double largest_reward(int /*lane*/) const { return sampler_.largest_reward; }
+
+  // A terminal state's cells count, since they hold 0.
+  [[nodiscard]] std::uint64_t count_legal(const TableView& /*q*/) const {
+    return sampler_.n_pairs + (sampler_.n_states - sampler_.live_states.size()) * n_actions();
+  }
 
   template <class Host>
   void open_states(Host& host, int lane) const {

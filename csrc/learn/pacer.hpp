@@ -11,9 +11,9 @@ namespace rlfast {
 
 class Pacer {
  public:
-  // The monitor hears of the work in the unit of the budget.
-  Pacer(Monitor& monitor, Moment budget)
-      : monitor_(monitor), unit_(budget.steps == kUnlimited ? &Moment::episodes : &Moment::steps) {}
+  // The monitor hears of the work in steps, or else in episodes.
+  Pacer(Monitor& monitor, bool by_steps)
+      : monitor_(monitor), unit_(by_steps ? &Moment::steps : &Moment::episodes) {}
 
   // Returns whether the run reached `goal`, rather than being stopped.
   bool advance(Run& run, Moment goal, EpisodeLog* log) {

@@ -7,6 +7,7 @@
 
 #include "core/growing.hpp"
 #include "core/snapshot.hpp"
+#include "learn/health.hpp"
 
 namespace rlfast {
 
@@ -41,6 +42,8 @@ struct TableView {
   [[nodiscard]] std::span<const double> row(std::uint64_t state) const {
     return {values + state * stride, n_actions};
   }
+  // With the padding between rows, which holds illegal actions.
+  [[nodiscard]] std::span<const double> cells() const { return {values, n_states * stride}; }
 };
 
 class Run {
@@ -52,6 +55,7 @@ class Run {
   [[nodiscard]] virtual Moment now() const = 0;
   virtual Tally take_tally() = 0;
   virtual TableView q() = 0;
+  virtual Health health() = 0;
 
   // Stores the run, which must then not go on; or restores one that has just been made.
   virtual void persist(Snapshot& snapshot) = 0;

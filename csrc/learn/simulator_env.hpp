@@ -24,6 +24,9 @@ class SimulatorEnv {
     return simulator_.time_limit() == 0 ? kUnlimited : simulator_.time_limit();
   }
 
+  [[nodiscard]] double largest_reward(int /*lane*/) const { return largest_reward_; }
+  [[nodiscard]] std::uint64_t count_legal(const TableView& q) const { return rows.count_legal(q); }
+
   // What the simulator is given when the learner takes `action`.
   [[nodiscard]] std::uint64_t acted(std::uint64_t action) const {
     return follows_policy_ ? followed_ : action;
@@ -48,11 +51,13 @@ class SimulatorEnv {
   RLFAST_INLINE Transition<OneLane> step(Host& host, std::uint64_t state, std::uint64_t action,
                                          std::uint64_t /*luck*/) {
     if (rows.are_marked()) {
-      // Only in a row that has overflowed can the learner pick an illegal action.
-      if (host.agent.table.get(state, action) == kIllegal) fail_with_overflow();
+      // Only in a row that has overflowed can the learner pick an illegal action. As on a model it
+      // terminates, and the simulator never sees it.
+      if (!(host.agent.table.get(state, action) > kIllegal)) return {state, 0, true};
       action = acted(action);
     }
     const Simulator::Status status = simulator_.step(state_.data(), action, random_.next());
+    largest_reward_ = larger(largest_reward_, std::abs(simulator_.reward()));
     if (status == Simulator::Status::terminated) return {state, simulator_.reward(), true};
     const std::uint64_t next_key = key();
     std::uint64_t row = rows.are_marked() ? SimulatorRows::kAbsent : rows.find(next_key);
@@ -69,6 +74,7 @@ class SimulatorEnv {
     snapshot.value("simulator_random", random_);
     snapshot.value("followed_action", followed_);
     snapshot.value("is_under_way", is_under_way);
+    snapshot.value_or("largest_reward", largest_reward_, std::numeric_limits<double>::infinity());
     snapshot.check(std::ssize(state_) == simulator_.state_words() &&
                        std::cmp_less(followed_, simulator_.n_actions()),
                    "simulator_state");
@@ -98,10 +104,6 @@ class SimulatorEnv {
     return row;
   }
 
-  [[noreturn]] static void fail_with_overflow() {
-    throw std::overflow_error("the learner's values have diverged; try a smaller alpha");
-  }
-
   Simulator simulator_;
   Partition partition_;
   bool follows_policy_;
@@ -109,6 +111,7 @@ class SimulatorEnv {
   std::vector<std::uint8_t> all_legal_;
   Random random_;
   std::uint64_t followed_ = 0;
+  double largest_reward_ = 0;
 };
 
 }  // namespace rlfast::RLFAST_LEVEL

@@ -26,7 +26,8 @@ class StagedRun : public Run {
 
   // The key of the current state, or nothing if no episode is under way.
   [[nodiscard]] virtual std::optional<std::uint64_t> key() const = 0;
-  [[nodiscard]] virtual std::uint64_t action() const = 0;
+  // The action to take, or nothing if the current state's values have overflowed.
+  [[nodiscard]] virtual std::optional<std::uint64_t> action() const = 0;
   [[nodiscard]] virtual const SimulatorRows& rows() const = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "learn/simulator_rows.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "core/require.hpp"
@@ -42,6 +43,19 @@ std::uint64_t SimulatorRows::meet(std::uint64_t key, std::span<const std::uint8_
   if (are_marked_) marks_[row] = mark_of(legal);
   if (policy_) std::ranges::copy(bounds, &bounds_[row * n_actions_]);
   return row;
+}
+
+std::uint64_t SimulatorRows::count_legal(const TableView& q) const {
+  std::uint64_t count = q.n_states * q.n_actions;
+  if (!are_marked_ || policy_) return count;
+  std::vector<std::uint8_t> is_finite(n_actions_);
+  for (std::uint64_t row = 0; row < q.n_states; ++row) {
+    if (marks_[row] == 0) continue;
+    std::ranges::transform(q.row(row), is_finite.begin(),
+                           [](double x) { return std::isfinite(x); });
+    if (mark_of(is_finite) == marks_[row]) count -= std::ranges::count(is_finite, 0);
+  }
+  return count;
 }
 
 void SimulatorRows::persist(Snapshot& snapshot) {

@@ -47,6 +47,10 @@ class SimulatorRows {
     return action;
   }
 
+  // The legal cells of a table. Only a hash of a row's legal actions is kept, so a row whose
+  // finite values do not match it counts in full.
+  [[nodiscard]] std::uint64_t count_legal(const TableView& q) const;
+
   void persist(Snapshot& snapshot);
 
  private:

@@ -34,7 +34,14 @@ class SimulatorRun final : public SingleRun<AnyRule, SimulatorEnv, StagedRun> {
     return loop_.env.rows.key(loop_.state(0));
   }
 
-  [[nodiscard]] std::uint64_t action() const override { return loop_.env.acted(loop_.action(0)); }
+  [[nodiscard]] std::optional<std::uint64_t> action() const override {
+    const Row row = loop_.agent.table.row(loop_.state(0));
+    for (std::uint64_t action = 0; action < row.size(); ++action) {
+      const bool may_be_illegal = action != loop_.action(0);
+      if (!std::isfinite(row[action]) && !(may_be_illegal && row[action] == kIllegal)) return {};
+    }
+    return loop_.env.acted(loop_.action(0));
+  }
 
   [[nodiscard]] const SimulatorRows& rows() const override { return loop_.env.rows; }
 };

@@ -51,6 +51,7 @@ class SingleRun : public Interface {
   [[nodiscard]] Moment now() const override { return loop_.now(0); }
   Tally take_tally() override { return loop_.take_tally(0); }
   TableView q() override { return loop_.q(0); }
+  Health health() override { return loop_.health(0); }
   void persist(Snapshot& snapshot) override { loop_.persist(snapshot); }
 
  protected:

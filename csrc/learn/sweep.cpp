@@ -61,12 +61,12 @@ std::vector<Group> group_jobs(std::span<const Job> jobs, std::size_t threads) {
 
 void run_one_by_one(std::span<const Job> jobs, JobQueue& queue, const Records& records,
                     Monitor& monitor) {
-  Pacer pacer(monitor, Recorder(records, 0).goal());
+  Pacer pacer(monitor, records.by_steps);
   for (auto place = queue.take(); place && monitor.proceed(); place = queue.take()) {
     const std::unique_ptr<Run> run = jobs[*place].experiment->start(jobs[*place].seed);
     for (Recorder recorder(records, *place); !recorder.is_done();) {
       if (monitor.stopped() || !pacer.advance(*run, recorder.goal(), nullptr)) return;
-      recorder.record(run->now(), run->take_tally(), [&] { return run->q(); });
+      recorder.record(*run);
     }
   }
 }

@@ -26,7 +26,7 @@ struct Records {
   std::span<double> values;  // (jobs, bins), of the greedy policy at each bin's end
 
   std::span<double> q;            // (jobs, states, actions)
-  std::span<std::int64_t> steps;  // (jobs), written when the run is complete
+  std::span<std::int64_t> steps;  // (jobs), written when the run is over
   std::span<bool> has_diverged;   // (jobs)
 };
 

@@ -36,7 +36,7 @@ class Baseline {
 }  // namespace
 
 Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Snapshot> earlier,
-              Moment goal, const Tracking& tracking, Monitor& monitor,
+              Moment budget, const Tracking& tracking, Monitor& monitor,
               const std::function<void()>& absorb) {
   const Moment every = tracking.every;
   require(every.steps > 0 && every.episodes > 0, "the tracking interval must be positive");
@@ -48,24 +48,30 @@ Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Sn
     earlier->is_restoring = true;
     run->persist(*earlier);
     baseline.persist(*earlier);
+    earlier->check(!run->now().has_reached({kUnlimited / 2, kUnlimited / 2}), "steps");
     earlier.reset();
   } else if (is_tracking) {
     baseline.take(run->q());
   }
 
   Trained result;
-  Pacer pacer(monitor, goal);
+  const Moment goal{std::min(run->now().steps + budget.steps, kUnlimited),
+                    std::min(run->now().episodes + budget.episodes, kUnlimited)};
+  Pacer pacer(monitor, budget.steps != kUnlimited);
   for (Moment now = run->now(); !now.has_reached(goal) && !monitor.stopped();) {
     const Moment due{next_multiple(now.steps, every.steps),
                      next_multiple(now.episodes, every.episodes)};
+    const std::uint64_t inspection = next_inspection(now.steps);
+    const Moment pause{std::min({goal.steps, due.steps, inspection}),
+                       std::min(goal.episodes, due.episodes)};
     try {
-      pacer.advance(*run, {std::min(goal.steps, due.steps), std::min(goal.episodes, due.episodes)},
-                    &result.log);
+      pacer.advance(*run, pause, &result.log);
     } catch (...) {
       absorb();
       monitor.stop();
     }
     now = run->now();
+    if (now.steps == inspection && run->health() == Health::overflowed) break;
     if (!now.has_reached(due)) continue;
     const TableView q = run->q();
     result.tracked.insert(result.tracked.end(),
@@ -77,7 +83,7 @@ Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Sn
   }
 
   result.reached = run->now();
-  result.has_diverged = has_diverged(run->q());
+  result.has_diverged = run->health() != Health::sound;
   run->persist(result.snapshot);
   baseline.persist(result.snapshot);
   return result;

@@ -22,11 +22,11 @@ struct Trained {
   Buffer<double> tracked;  // (measurements, 4): steps, episodes, largest change, largest error
 };
 
-// `goal` counts from the start of the run. Only what is new goes into `log` and `tracked`.
+// Only what is new goes into `log` and `tracked`. A run whose values overflow stops early.
 // `absorb` is called while an exception from a step is handled. Unless it throws, the run stops
 // there and is kept: that is how Ctrl-C arrives when an environment is running Python code.
 Trained train(const Experiment& experiment, std::uint64_t seed, std::optional<Snapshot> earlier,
-              Moment goal, const Tracking& tracking, Monitor& monitor,
+              Moment budget, const Tracking& tracking, Monitor& monitor,
               const std::function<void()>& absorb);
 
 }  // namespace rlfast

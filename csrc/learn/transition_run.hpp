@@ -37,10 +37,8 @@ class TransitionRun final : public Run {
 
   [[nodiscard]] Moment now() const override { return {steps_, 0}; }
   Tally take_tally() override { return {}; }
-  TableView q() override {
-    const std::uint64_t n_actions = env_.n_actions();
-    return {agent.table.cells.memory.data(), agent.n_states, n_actions, n_actions};
-  }
+  TableView q() override { return agent.q(0); }
+  Health health() override { return agent.health(0, env_, steps_); }
 
   void persist(Snapshot& snapshot) override {
     agent.persist(snapshot);

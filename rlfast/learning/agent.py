@@ -1,5 +1,6 @@
 """A learner for users who keep their own loop."""
 
+import math
 from contextlib import nullcontext
 from functools import partial
 from threading import RLock
@@ -10,7 +11,8 @@ import numpy as np
 from rlfast import _checks, _core
 from rlfast._archive import Saveable
 from rlfast.learners import Learner
-from rlfast.learning.run import DIVERGED, Recipe, Run
+from rlfast.learning.defaults import rates_in_use, with_rates
+from rlfast.learning.run import Recipe, Run, diverged
 from rlfast.learning.simulated import tabulation_of
 from rlfast.simulators.observations import never_met
 from rlfast.simulators.partition import KEYS
@@ -41,6 +43,10 @@ class Agent(Saveable):
             which the agent only reads the observations and actions of.
         learner: How to learn, such as ``QLearning(gamma=0.99)``.
         seed: As in ``train``.
+
+    Raises:
+        FloatingPointError: From a call that meets overflowed values, and from ``result`` if the
+            learner has diverged as ``train`` would find it.
     """
 
     def __init__(self, problem: Any, learner: Learner, *, seed: int | None = None) -> None:
@@ -87,8 +93,10 @@ class Agent(Saveable):
             if self._kernel is None or key != self._kernel.key():
                 self._relay.start = key, _mask_in(observation, info)
                 self._kernel = self._begin_episode()
+            if (action := self._kernel.action()) is None:
+                raise diverged(self._recipe.learner, self.steps)
             self._has_acted = True
-            return self._actions[self._kernel.action()]
+            return self._actions[action]
 
     def observe(
         self,
@@ -130,14 +138,14 @@ class Agent(Saveable):
             if self._kernel is None:
                 raise RuntimeError("the agent has not acted yet")
             steps = self.steps
-            snapshot, returns, lengths = self._kernel.finish()
+            snapshot, returns, lengths, has_diverged = self._kernel.finish()
             if self._earlier is not None:
                 returns = np.concatenate([self._earlier.returns, returns])
                 lengths = np.concatenate([self._earlier.lengths, lengths])
             run = Run(steps, returns, lengths, self._recipe, np.empty((0, 4)), snapshot)
             self._restore(run)
-        if not (run.q < np.inf).all():
-            raise FloatingPointError(f"{run.learner!r} diverged: {DIVERGED}")
+        if has_diverged:
+            raise diverged(run.learner, steps)
         return run
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -167,12 +175,15 @@ class Agent(Saveable):
             row = None if self._kernel is None else self._kernel.row(key)
         if row is None:
             raise never_met(observation)
+        if not (all(value < math.inf for value in row) and max(row) > -math.inf):
+            raise diverged(self._recipe.learner, self.steps)
         return row
 
     def _to_record(self) -> dict[str, Any]:
         return {
             "problem": self._simulation,
             "learner": self._recipe.learner,
+            "rates": rates_in_use(self._simulation, self._recipe.learner, "episodes"),
             "seed": self._recipe.seed,
             "run": None if self._kernel is None else self.result(),
             "first_start": self._first_start,
@@ -181,7 +192,8 @@ class Agent(Saveable):
 
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
-        agent = cls(record["problem"], record["learner"], seed=record["seed"])
+        learner = with_rates(record["problem"], record["learner"], "episodes", record.get("rates"))
+        agent = cls(record["problem"], learner, seed=record["seed"])
         if record["run"] is not None:
             agent._first_start, agent._has_acted = record["first_start"], record["has_acted"]
             agent._restore(record["run"])

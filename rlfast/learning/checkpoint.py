@@ -32,7 +32,12 @@ class Checkpoint:
     def restore(self, records: Records) -> None:
         """Copy the finished parts into the records of all the jobs."""
         for file in self._part_files():
-            records.absorb(load(file))
+            part = load(file)
+            try:
+                part.require_fit(self.plan, len(part.jobs))
+                records.absorb(part)
+            except (AttributeError, IndexError, TypeError, ValueError) as error:
+                raise ValueError(f"{file} is no part of this sweep; remove it") from error
 
     def keep(self, part: Records) -> None:
         """Save a finished part."""

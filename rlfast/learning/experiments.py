@@ -1,6 +1,6 @@
 """Pairs a learner with a problem for the kernels, and refuses the pairs that cannot work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rlfast import _checks, _core
@@ -62,9 +62,17 @@ def with_env(problem: Any, env: Any) -> Any:
     return problem._with_env(env)
 
 
-def checked_truth(truth: Any, problem: MDP, learner: Learner) -> Floats:
+def checked_truth(truth: Any, problem: Any, learners: Sequence[Any]) -> Floats:
     """A table to measure errors against: an array of Q or V, or a result that holds one."""
-    require_q_tables([learner], "truth")
+    require_q_tables(learners, "truth")
+    gamma = getattr(getattr(truth, "learner", truth), "gamma", None)
+    for learner in learners:
+        if gamma not in (None, learner.gamma):
+            raise ValueError(
+                f"truth is for gamma={gamma}, but {learner!r:.200} learns other values; to compare "
+                "them anyway, pass its q or v"
+            )
+    learner = learners[0]
     values = getattr(truth, "v" if learner.predicts else "q", truth)
     table = _checks.floats("truth", values).copy()
     require_q_or_v("truth", table, table_shape(problem, learner))

@@ -4,16 +4,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from rlfast import _core
-from rlfast._archive import Saveable
+from rlfast import _checks, _core
+from rlfast._archive import Saveable, saved_array
 from rlfast._budget import Budget
+from rlfast._pairing import SAMPLINGS, require_learner
 from rlfast._progress import Progress
 from rlfast._types import Flags, Floats, Integers
-from rlfast.learning.experiments import experiment_of
+from rlfast.learning.defaults import rates_in_use, with_rates
+from rlfast.learning.experiments import experiment_of, require_problem
 from rlfast.planning import UnboundedError, evaluate
 
 MAX_RECORDED = 2**31  # numbers in all of a sweep's arrays: 16 GiB
@@ -35,6 +37,14 @@ class Plan(Saveable):
     greedy_value: bool
     q_shape: tuple[int, ...]  # of each table to keep, or (0,)
 
+    def __post_init__(self) -> None:
+        numbers = self.n_jobs * (8 + sum(self.columns()) + math.prod(self.q_shape))
+        if numbers > MAX_RECORDED:
+            raise ValueError(
+                f"the sweep would record {numbers:,} numbers, past the limit of {MAX_RECORDED:,}; "
+                "ask for fewer runs or bins, or leave out keep_q"
+            )
+
     @property
     def budget(self) -> Budget:
         return Budget(self.unit, self.amount)
@@ -42,6 +52,10 @@ class Plan(Saveable):
     @property
     def n_jobs(self) -> int:
         return len(self.learners) * self.runs
+
+    def columns(self) -> list[int]:
+        """The bins of returns, lengths, errors and values; 0 for a metric that is not wanted."""
+        return [self.bins * wanted for wanted in (1, 1, self.truth is not None, self.greedy_value)]
 
     def edges(self) -> Integers:
         """The episodes or steps done at the end of each bin."""
@@ -59,6 +73,24 @@ class Plan(Saveable):
             for index in indices
         ]
 
+    def _to_record(self) -> dict[str, Any]:
+        rates = [rates_in_use(self.problem, one, self.sampling) for one in self.learners]
+        return super()._to_record() | {"rates": rates}
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        problem, learners = require_problem(record["problem"]), record["learners"]
+        sampling = _checks.one_of("sampling", record["sampling"], SAMPLINGS)
+        budget = Budget.named(record["unit"], record["amount"])
+        _checks.integer("bins", record["bins"], 1, budget.amount)
+        _checks.integer("runs", record["runs"], 1)
+        _checks.integer("seed", record["seed"], 0, _checks.MAX_SEED)
+        for learner in learners:
+            require_learner(learner)
+        rates = zip(learners, record.pop("rates", [None] * len(learners)), strict=True)
+        learners = tuple(with_rates(problem, one, sampling, saved) for one, saved in rates)
+        return cls(**record | {"learners": learners})
+
 
 @dataclass(frozen=True, eq=False)
 class Records(Saveable):
@@ -75,13 +107,20 @@ class Records(Saveable):
 
     @classmethod
     def blank(cls, plan: Plan, jobs: Integers) -> "Records":
-        metrics = True, True, plan.truth is not None, plan.greedy_value
         returns, lengths, errors, values = (
-            np.full((len(jobs), plan.bins * is_wanted), np.nan) for is_wanted in metrics
+            np.full((len(jobs), bins), np.nan) for bins in plan.columns()
         )
         q = np.full((len(jobs), *plan.q_shape), np.nan)
         steps, has_diverged = np.zeros(len(jobs), np.int64), np.zeros(len(jobs), bool)
         return cls(jobs, returns, lengths, errors, values, q, steps, has_diverged)
+
+    def require_fit(self, plan: Plan, n_jobs: int) -> None:
+        """Raise an error unless these loaded records are what so many of the plan's jobs make."""
+        model = Records.blank(plan, np.empty(0, np.int64))
+        for field in fields(self):
+            wanted = getattr(model, field.name)
+            shape = n_jobs, *wanted.shape[1:]
+            saved_array(field.name, getattr(self, field.name), wanted.dtype, shape)
 
     def absorb(self, part: "Records") -> None:
         """Copy a part into the records of all the jobs."""

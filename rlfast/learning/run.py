@@ -1,6 +1,6 @@
 """The result of ``train``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -9,16 +9,21 @@ import numpy as np
 from rlfast import _checks, _core
 from rlfast._archive import Saveable, saved_array
 from rlfast._budget import Budget
+from rlfast._pairing import SAMPLINGS, require_learner
 from rlfast._progress import Progress
 from rlfast._types import Flags, Floats, Integers, Label
 from rlfast._values import NO_ACTION, StateValues
-from rlfast.learning.experiments import experiment_of, with_env
+from rlfast.learners import Learner
+from rlfast.learning.defaults import rates_in_use, with_rates
+from rlfast.learning.experiments import checked_truth, experiment_of, require_problem, with_env
 from rlfast.mdp import Labels
 from rlfast.mdp.dynamics import frozen
 from rlfast.simulators.observations import never_met
 
-DIVERGED = "the values overflowed; try a smaller alpha, a smaller lam or n, or smaller rewards"
-
+DIVERGED = (
+    "the values overflowed, or grew far past what the rewards allow; try a smaller alpha, a "
+    "smaller lam or n, or smaller rewards"
+)
 
 _Run = TypeVar("_Run", bound="Run")
 
@@ -32,6 +37,24 @@ class Recipe(NamedTuple):
     sampling: str
     interval: Budget | None
     truth: Floats | None
+
+    def to_record(self) -> dict[str, Any]:
+        """The fields, and the rates that the learner's defaults stand for."""
+        return self._asdict() | {"rates": rates_in_use(self.problem, self.learner, self.sampling)}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        """The inverse, for an untrusted record."""
+        problem, learner, seed, sampling, interval, truth = (record[name] for name in cls._fields)
+        require_learner(learner)
+        _checks.one_of("sampling", sampling, SAMPLINGS)
+        learner = with_rates(require_problem(problem), learner, sampling, record.get("rates"))
+        if interval is not None:
+            interval = Budget.named(*interval)
+        if truth is not None:
+            truth = checked_truth(truth, problem, [learner])
+        seed = _checks.integer("seed", seed, 0, _checks.MAX_SEED)
+        return cls(problem, learner, seed, sampling, interval, truth)
 
 
 class History(NamedTuple):
@@ -183,6 +206,9 @@ class Run(StateValues, Saveable):
                 return plotting.convergence(traces, x=steps, xlabel="step", ax=ax)
         return plotting.learning_curves([getattr(self, kind)], ylabel=kind[:-1], ax=ax)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
     def __repr__(self) -> str:
         recent = self.returns[-max(self.episodes // 10, 1) :]
         outcome = (
@@ -197,18 +223,45 @@ class Run(StateValues, Saveable):
 
     def _to_record(self) -> dict[str, Any]:
         curves = {"returns": self.returns, "lengths": self.lengths, "tracked": self._tracked}
-        return {**self._recipe._asdict(), **curves, "steps": self.steps, "snapshot": self._snapshot}
+        return {
+            **self._recipe.to_record(),
+            **curves,
+            "steps": self.steps,
+            "snapshot": self._snapshot,
+        }
 
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
-        recipe = Recipe._make(record[name] for name in Recipe._fields)
-        if recipe.interval is not None:
-            recipe = recipe._replace(interval=Budget(*recipe.interval))
+        recipe = Recipe.from_record(record)
         returns = saved_array("returns", record["returns"], np.float64, (None,))
         lengths = saved_array("lengths", record["lengths"], np.int64, returns.shape)
         tracked = saved_array("tracked", record["tracked"], np.float64, (None, 4))
         steps = _checks.integer("steps", record["steps"])
-        return cls(steps, returns, lengths, recipe, tracked, record["snapshot"])
+        snapshot = {name: _saved_field(name, array) for name, array in record["snapshot"].items()}
+        run = cls(steps, returns, lengths, recipe, tracked, snapshot)
+        run._check_saved()
+        return run
+
+    def _check_saved(self) -> None:
+        """Raise an error unless a loaded run holds what was learnt. Resuming checks the rest."""
+        if not isinstance(self.learner, Learner):
+            raise TypeError("the run's learner is not a tabular one")
+        width = 1 if self.learner.predicts else len(self.actions)
+        saved_array("q", self._snapshot.get("q"), np.float64, (len(self.states) * width,))
+        if (marks := self._snapshot.get("legal_marks")) is not None:
+            saved_array("legal_marks", marks, np.uint64, (len(self.states),))
+
+
+def _saved_field(name: object, array: Any) -> Any:
+    if not isinstance(name, str):
+        raise TypeError(f"the run's state has a field named {name!r:.60}")
+    is_words = getattr(array, "dtype", None) == np.uint64
+    return saved_array(name, array, np.uint64 if is_words else np.float64, (None,))
+
+
+def diverged(learner: Any, steps: int) -> FloatingPointError:
+    """The error for a run whose values mean nothing any more."""
+    return FloatingPointError(f"{learner!r} diverged within {steps:,} steps: {DIVERGED}")
 
 
 def advance(
@@ -220,14 +273,13 @@ def advance(
     progress: bool | None,
 ) -> _Run:
     """Spend a budget on a new run, or on an earlier one."""
-    goal = Budget(budget.unit, budget.amount + getattr(earlier, budget.unit, 0))
     interval = recipe.interval.as_steps_and_episodes() if recipe.interval else (None, None)
     with Progress(budget.amount, budget.unit, show=progress) as watch:
         snapshot, steps, returns, lengths, tracked, has_diverged = _core.learn.train(
             experiment,
             recipe.seed,
             None if earlier is None else earlier._snapshot,
-            *goal.as_steps_and_episodes(),
+            *budget.as_steps_and_episodes(),
             *interval,
             recipe.truth,
             watch,
@@ -239,5 +291,5 @@ def advance(
         tracked = np.concatenate([earlier._tracked, tracked])
     run = watch.deliver(kind(steps, returns, lengths, recipe, tracked, snapshot))
     if has_diverged:
-        raise FloatingPointError(f"{recipe.learner!r} diverged: {DIVERGED}")
+        raise diverged(recipe.learner, steps)
     return run

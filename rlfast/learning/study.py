@@ -95,7 +95,10 @@ class Sweep(Saveable):
 
     @property
     def has_diverged(self) -> Flags:
-        """Whether each run's values overflowed, as ``[learner, run]``."""
+        """Whether each run diverged, as ``[learner, run]``.
+
+        A run whose values overflow may be stopped early, with NaN in its later bins.
+        """
         return frozen(self._records.has_diverged).reshape(-1, self.runs)
 
     def mean(self, metric: str = "returns", *, confidence: float = 0.95) -> Band:
@@ -205,8 +208,9 @@ class Sweep(Saveable):
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
         study = cls(record["plan"], record["records"])
-        if study.returns.shape[2:] != (study._plan.bins,):
-            raise ValueError("the curves do not fit the plan")
+        if not (isinstance(study._plan, Plan) and isinstance(study._records, Records)):
+            raise TypeError("the sweep has no plan, or no records")
+        study._records.require_fit(study._plan, study._plan.n_jobs)
         return study
 
 

@@ -1,6 +1,5 @@
 """The verb ``sweep``."""
 
-import math
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -14,7 +13,7 @@ from rlfast._pairing import replaying
 from rlfast._progress import Progress
 from rlfast._types import PathLike
 from rlfast.learning.experiments import checked_truth, experiment_of, problem_of
-from rlfast.learning.parts import MAX_RECORDED, Plan, Records, run_part
+from rlfast.learning.parts import Plan, Records, run_part
 from rlfast.learning.reinforced import require_q_tables
 from rlfast.learning.run import DIVERGED
 from rlfast.learning.study import Sweep
@@ -79,8 +78,8 @@ def sweep(
         experiment_of(problem, learner, budget, sampling)
     if greedy_value and (not isinstance(problem, MDP) or any(one.predicts for one in learners)):
         raise ValueError("greedy_value needs an MDP, and learners that seek the best policy")
-    if keep_q or truth is not None:
-        require_q_tables(learners, "keep_q" if keep_q else "truth")
+    if keep_q:
+        require_q_tables(learners, "keep_q")
     if (keep_q or truth is not None) and len({one.predicts for one in learners}) > 1:
         raise ValueError("keep_q and truth need learners that all predict V, or all learn Q")
     bins = _DEFAULT_BINS[budget.unit] if bins is None else _checks.integer("bins", bins, 1)
@@ -92,11 +91,10 @@ def sweep(
         min(bins, budget.amount),
         _checks.seed(seed),
         sampling,
-        None if truth is None else checked_truth(truth, problem, learners[0]),
+        None if truth is None else checked_truth(truth, problem, learners),
         greedy_value,
         table_shape(problem, learners[0]) if keep_q else (0,),
     )
-    _check_size(plan)
     threads = None if threads is None else _checks.threads(threads)
 
     with Progress(plan.n_jobs * budget.amount, budget.unit, show=progress) as watch:
@@ -128,16 +126,6 @@ def _in_parts(
     except KeyboardInterrupt as interrupt:
         watch.error = interrupt
     return plan, records
-
-
-def _check_size(plan: Plan) -> None:
-    metrics = 2 + (plan.truth is not None) + plan.greedy_value
-    numbers = plan.n_jobs * (8 + metrics * plan.bins + math.prod(plan.q_shape))
-    if numbers > MAX_RECORDED:
-        raise ValueError(
-            f"the sweep would record {numbers:,} numbers, past the limit of {MAX_RECORDED:,}; "
-            "ask for fewer runs or bins, or leave out keep_q"
-        )
 
 
 def _report_divergence(study: Sweep) -> None:

@@ -46,13 +46,14 @@ def train(
 
     Raises:
         Interrupted: On Ctrl-C. Its ``partial`` is the run so far, which can be resumed.
-        FloatingPointError: The values overflowed.
+        FloatingPointError: The learner diverged: its values overflowed, or ended over 1,000 times
+            as large as the rewards and ``q0`` allow.
     """
     budget = Budget.of(episodes, steps)
     problem, sampling = replaying(problem_of(problem, [learner]), [learner], sampling)
     experiment = experiment_of(problem, learner, budget, sampling)
     if truth is not None:
-        truth = checked_truth(truth, problem, learner)
+        truth = checked_truth(truth, problem, [learner])
         track = max(budget.amount // _DEFAULT_MEASUREMENTS, 1) if track is None else track
     if track is not None and not isinstance(problem, MDP):
         require_q_tables([learner], "on a simulator, track")

@@ -80,6 +80,7 @@ class Agent:
     def choose(self, state: int, luck: int) -> int:
         """The action that 32 random bits pick."""
         row, rate = self.q[state], self._rate_in(state)
+        require_finite(row)
         match self._behaviour:
             case Softmax():
                 weights = self._weights(state)
@@ -121,6 +122,12 @@ class Agent:
         if temperature == 0:
             return {a: float(value == best) for a, value in self.q[state].items()}
         return {a: math.exp((value - best) / temperature) for a, value in self.q[state].items()}
+
+
+def require_finite(row: Row) -> None:
+    """Raise an error if a value has overflowed."""
+    if not all(map(math.isfinite, row.values())):
+        raise FloatingPointError("the learner diverged: its values overflowed")
 
 
 def greedy(row: Row) -> list[int]:

@@ -20,7 +20,7 @@ from rlfast._values import NO_ACTION, StateValues
 from rlfast.gradient import Reinforce
 from rlfast.learners import Learner
 from rlfast.mdp import MDP, Labels
-from rlfast.reference._agent import EVENT_STREAM, Agent
+from rlfast.reference._agent import EVENT_STREAM, Agent, require_finite
 from rlfast.reference._curves import Curves
 from rlfast.reference._random import Random
 from rlfast.reference._rules import rule_for
@@ -84,6 +84,8 @@ class Run(Curves, StateValues):
         run = copy.deepcopy(self, {id(part): part for part in shared})
         while getattr(run, unit) < getattr(self, unit) + amount:
             run._take_transition() if run._from_transitions else run._take_step()
+        for row in run._agent.q:
+            require_finite(row)
         return run
 
     def _start_episode(self) -> None:

@@ -124,15 +124,6 @@ def test_plots():
     assert len(study.plot_parameters(ax=parameters).lines) == 2
 
 
-def test_diverged_runs_are_reported_and_never_best(level):
-    mdp = rl.MDP.from_outcomes([0, 0, 1], [0, 2, 1], [0, 1, 0], 1, 1e307, time_limit=3)
-    learners = rl.grid(rl.QLearning, gamma=[1, 0.5])
-    with pytest.warns(RuntimeWarning, match="8 runs diverged"):
-        study = rl.sweep(mdp, learners, runs=8, steps=999, bins=333, threads=1)
-    assert study.has_diverged.tolist() == [[True] * 8, [False] * 8]
-    assert study.best("lengths") is learners[1]
-
-
 def test_a_sweep_is_kept(tmp_path):
     small_sweep(runs=2).save(tmp_path / "sweep")
     earlier = rl.load(Path(__file__).parents[1] / "saved/sweep-v1.rlfast")

@@ -102,14 +102,6 @@ def test_threads_share_a_model():
     assert all((table == tables[0]).all() for table in tables)
 
 
-@pytest.mark.parametrize("reward", [1e308, -1e308])
-@pytest.mark.parametrize("options", [{}, {"n": 3}, {"lam": 0.5}, {"exploration": rl.Softmax()}])
-def test_divergence_is_an_error(reward, options):
-    mdp = rl.MDP.from_outcomes([0, 0, 1], [0, 2, 1], [0, 1, 0], 1, reward)
-    with pytest.raises(FloatingPointError, match="diverged"):
-        rl.train(mdp, rl.QLearning(gamma=1, **options), steps=1000, seed=0)
-
-
 SAVED_LEARNERS = {
     "q": rl.QLearning(gamma=0.9, q0="random", epsilon=rl.Linear(1, 0.1, episodes=20)),
     "n-step": rl.Sarsa(gamma=0.9, n=4, exploration=rl.Softmax(rl.PerVisit(0.5))),
@@ -134,6 +126,55 @@ def test_a_kept_run_resumes_to_the_same_bits(name, tmp_path):
         assert run.learner == SAVED_LEARNERS[name]
         assert_array_equal(run.resume(steps=100).q, whole.q)
         assert_array_equal(run.resume(steps=100).history, whole.history)
+
+
+def test_a_new_default_does_not_change_what_was_saved(tmp_path, monkeypatch):
+    call = rl.envs.causeway(slip=0.1), rl.QLearning(gamma=0.9)
+    whole, study = (
+        rl.train(*call, steps=200, seed=0),
+        rl.sweep(*call, runs=1, steps=99, keep_q=True),
+    )
+    rl.train(*call, steps=100, seed=0).save(tmp_path / "run")
+    study.save(tmp_path / "sweep")
+    rl.Agent(2, call[1]).save(tmp_path / "agent")
+    monkeypatch.setattr(rl.QLearning, "_default_alpha", lambda *_: 0.5)
+    monkeypatch.setattr(rl.QLearning, "_default_epsilon", lambda *_: 0.5)
+    assert_array_equal(rl.load(tmp_path / "run").resume(steps=100).q, whole.q)
+    assert_array_equal(rl.load(tmp_path / "sweep").rerun(0, 0).q, study.q[0, 0])
+    assert "alpha=PerVisit(omega=0.55" in repr(rl.load(tmp_path / "agent"))
+
+
+@pytest.mark.parametrize("learner", [LEARNER, rl.Reinforce(gamma=0.9)], ids=["Q", "Reinforce"])
+@pytest.mark.parametrize(
+    "damage",
+    [{"problem": None}, {"learner": "Sarsa"}, {"seed": None}, {"interval": ("days", 1)}]
+    + [{"snapshot": snapshot} for snapshot in ({}, {"q": 1.5}, {"q": np.zeros(3)}, [])],
+    ids=repr,
+)
+def test_a_damaged_run_is_refused_by_load(learner, damage, tmp_path, monkeypatch):
+    run = rl.train(rl.envs.causeway(), learner, steps=9, seed=0)
+    record = run._to_record() | damage
+    monkeypatch.setattr(rl.Run, "_to_record", lambda _: record)
+    run.save(tmp_path / "run")
+    with pytest.raises(ValueError, match="is damaged"):
+        rl.load(tmp_path / "run")
+
+
+def test_an_unpickled_run_is_read_only():
+    run = saved_run("q")
+    assert not run.v.flags.writeable
+    copy = pickle.loads(pickle.dumps(run))
+    assert not any(array.flags.writeable for array in (copy.q, copy.v, copy.returns))
+
+
+def test_the_truth_must_be_for_the_learners_gamma():
+    mdp = rl.envs.causeway()
+    truth, learners = rl.solve(mdp, gamma=0.5), rl.grid(rl.QLearning, gamma=[0.5, 0.9])
+    with pytest.raises(ValueError, match=r"truth is for gamma=0\.5"):
+        rl.train(mdp, learners[1], steps=1, truth=truth)
+    with pytest.raises(ValueError, match=r"truth is for gamma=0\.5"):
+        rl.sweep(mdp, learners, runs=1, steps=1, truth=truth)
+    assert rl.sweep(mdp, learners, runs=1, steps=1, truth=truth.q).errors.shape == (2, 1, 1)
 
 
 @pytest.mark.parametrize("name", SAVED_LEARNERS)

@@ -45,9 +45,10 @@ class ReinforceRun final : public Run {
         table_[state * n_actions + sight.action(i)] = chances[i];
       }
     }
-    if (!policy_->is_finite()) table_[0] = NAN;
     return {table_.data(), n_states, n_actions, n_actions};
   }
+
+  Health health() override { return policy_->is_finite() ? Health::sound : Health::overflowed; }
 
   void persist(Snapshot& snapshot) override {
     snapshot.value("place", place_);

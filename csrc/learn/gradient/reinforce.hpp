@@ -20,7 +20,7 @@ struct Examples {
 };
 
 // A run's `q` is its policy's probabilities on a model, with -inf for illegal actions. On other
-// problems it is one cell, which only tells whether the run has diverged.
+// problems it is one cell, which means nothing.
 struct Reinforce final : Experiment {
   Reinforce(Problem task, const Design& shape, Schedule step_size, std::uint64_t episode_limit);
 
