@@ -88,8 +88,8 @@ class Plan(Saveable):
         for learner in learners:
             require_learner(learner)
         rates = zip(learners, record.pop("rates", [None] * len(learners)), strict=True)
-        learners = tuple(with_rates(problem, one, sampling, saved) for one, saved in rates)
-        return cls(**record | {"learners": learners})
+        record["learners"] = tuple(with_rates(problem, one, sampling, rate) for one, rate in rates)
+        return cls(**record)
 
 
 @dataclass(frozen=True, eq=False)
