@@ -4,17 +4,15 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, NamedTuple, TypeVar
-
-_Result = TypeVar("_Result")
+from typing import NamedTuple
 
 
-class Timed(NamedTuple, Generic[_Result]):
+class Timed[Result](NamedTuple):
     seconds: float
-    result: _Result
+    result: Result
 
 
-def best_time(call: Callable[[], _Result], repeats: int = 3) -> Timed[_Result]:
+def best_time[Result](call: Callable[[], Result], repeats: int = 3) -> Timed[Result]:
     """The shortest wall time of some calls, and what the last one returned."""
     best = math.inf
     for _ in range(repeats):

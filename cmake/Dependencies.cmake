@@ -1,7 +1,7 @@
 # Header-only dependencies: a system copy if there is one, else the build requirement's.
 
 find_package(Threads REQUIRED)
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
 
 function(find_python_package name result)
   execute_process(

@@ -101,7 +101,7 @@ def load(path: PathLike) -> Any:
                 raise ValueError("it holds no object")
         except _container.Refused as reason:
             raise ValueError(f"{path} {reason}") from None
-        except (MemoryError, ImportError):
+        except MemoryError, ImportError:
             raise
         except Exception as error:  # a forged record can fail in any way in any constructor
             raise ValueError(f"{path} is damaged ({type(error).__name__}: {error})") from error

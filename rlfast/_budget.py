@@ -14,7 +14,7 @@ class Budget(NamedTuple):
     amount: int
 
     @classmethod
-    def of(cls, episodes: int | None, steps: int | None, *, least: int = 0) -> "Budget":
+    def of(cls, episodes: int | None, steps: int | None, *, least: int = 0) -> Budget:
         """The budget of a call that takes one of the two."""
         if (episodes is None) == (steps is None):
             raise ValueError("give exactly one of episodes= and steps=")
@@ -22,7 +22,7 @@ class Budget(NamedTuple):
         return cls(unit, _checks.integer(unit, amount, least))
 
     @classmethod
-    def named(cls, unit: str, amount: int) -> "Budget":
+    def named(cls, unit: str, amount: int) -> Budget:
         """A budget of at least 1, from its two fields."""
         return cls(_checks.one_of("unit", unit, UNITS), _checks.integer(unit, amount, 1))
 

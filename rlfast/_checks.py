@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from rlfast._types import Floats
 MAX_COUNT = 2**62
 MAX_SEED = 2**64 - 1
 MAX_THREADS = 1024
-
-_Option = TypeVar("_Option")
 
 
 def real(
@@ -59,7 +57,7 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
-def one_of(name: str, value: _Option, options: Collection[str]) -> _Option:
+def one_of[Option](name: str, value: Option, options: Collection[str]) -> Option:
     """One of the strings in ``options``."""
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
@@ -92,4 +90,4 @@ def threads(value: object) -> int:
     """A thread count; None means every core that this process may use."""
     if value is not None:
         return integer("threads", value, 1, MAX_THREADS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1

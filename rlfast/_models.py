@@ -2,21 +2,18 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from rlfast import _core
 from rlfast.mdp import MDP
 
-_Derived = TypeVar("_Derived")
 
-
-def once_per_model(derive: Callable[[MDP], _Derived]) -> Callable[[MDP], _Derived]:
+def once_per_model[Derived](derive: Callable[[MDP], Derived]) -> Callable[[MDP], Derived]:
     """Cache ``derive(mdp)`` while the model lives. The result must not refer to the model."""
-    cache: WeakKeyDictionary[MDP, _Derived] = WeakKeyDictionary()
+    cache: WeakKeyDictionary[MDP, Derived] = WeakKeyDictionary()
 
     @wraps(derive)
-    def cached(mdp: MDP) -> _Derived:
+    def cached(mdp: MDP) -> Derived:
         if mdp not in cache:
             cache[mdp] = derive(mdp)
         return cache[mdp]
@@ -25,13 +22,13 @@ def once_per_model(derive: Callable[[MDP], _Derived]) -> Callable[[MDP], _Derive
 
 
 @once_per_model
-def kernel_model(mdp: MDP) -> "_core.model.Model":
+def kernel_model(mdp: MDP) -> _core.model.Model:
     """A checked view of the model's arrays."""
     return _core.model.Model(mdp.n_actions, *mdp.dynamics, mdp.start)
 
 
 @once_per_model
-def kernel_sampler(mdp: MDP) -> "_core.learn.Sampler":
+def kernel_sampler(mdp: MDP) -> _core.learn.Sampler:
     """The model's alias tables."""
     mdp.table_shape()
     return _core.learn.Sampler(kernel_model(mdp))

@@ -2,13 +2,11 @@
 
 import sys
 import time
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from rlfast import _checks
 
 _QUIET_SECONDS = 1.0
-
-_Result = TypeVar("_Result")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -64,7 +62,7 @@ class Progress:
         self._banked += work
         self.report(0)
 
-    def deliver(self, result: _Result) -> _Result:
+    def deliver[Result](self, result: Result) -> Result:
         """Return ``result``, unless the kernel was stopped: then raise what stopped it."""
         if isinstance(self.error, KeyboardInterrupt):
             raise Interrupted(result) from None

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Hashable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Label: TypeAlias = Hashable
-PathLike: TypeAlias = str | os.PathLike[str]
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
-Indices: TypeAlias = NDArray[np.int32]
-Flags: TypeAlias = NDArray[np.bool_]
+type Label = Hashable
+type PathLike = str | os.PathLike[str]
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.int64]
+type Indices = NDArray[np.int32]
+type Flags = NDArray[np.bool_]

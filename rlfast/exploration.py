@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from rlfast._archive import Saveable
 from rlfast.schedules import Rate, checked_rate
@@ -57,4 +56,4 @@ class CountBonus(Saveable):
         return self.scale
 
 
-Exploration: TypeAlias = EpsilonGreedy | Softmax | CountBonus
+type Exploration = EpsilonGreedy | Softmax | CountBonus

@@ -3,20 +3,18 @@
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
 from rlfast import _checks
 from rlfast._archive import Saveable
-from rlfast.exploration import CountBonus, EpsilonGreedy, Exploration
+from rlfast.exploration import CountBonus, EpsilonGreedy, Exploration, Softmax
 from rlfast.schedules import PerVisit, Rate, checked_rate
 
 MAX_PLANNING_STEPS = 1_000_000
 MAX_GRID = 1_000_000
 TRACES = ("true_online", "accumulating", "replacing")
-
-_Made = TypeVar("_Made")
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ class _Exploring(Learner):
             if self.exploration is not None:
                 raise ValueError("give epsilon or exploration, not both")
             self._set("epsilon", EpsilonGreedy(self.epsilon).epsilon)
-        elif not isinstance(self.exploration, Exploration | None):
+        elif not isinstance(self.exploration, EpsilonGreedy | Softmax | CountBonus | None):
             raise TypeError(
                 f"exploration must be EpsilonGreedy, Softmax or CountBonus: {self.exploration!r}"
             )
@@ -306,7 +304,7 @@ class TD(_Traced):
 _CONVERGING = PerVisit(0.55)
 
 
-def grid(learner: Callable[..., _Made], /, **options: Any) -> list[_Made]:
+def grid[Made](learner: Callable[..., Made], /, **options: Any) -> list[Made]:
     """A learner for each combination of the options, with the last option varying fastest.
 
     A list, tuple, range or one-dimensional array gives the values to try, and anything else is

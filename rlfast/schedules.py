@@ -1,7 +1,6 @@
 """Rates that change over a run: for ``alpha``, ``epsilon``, a temperature or a bonus."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import TypeAlias
 
 from rlfast import _checks
 from rlfast._archive import Saveable
@@ -78,7 +77,7 @@ class PerVisit(Saveable):
         object.__setattr__(self, "delay", _checks.real("delay", self.delay, 0))
 
 
-Rate: TypeAlias = float | Linear | Exponential | PerVisit
+type Rate = float | Linear | Exponential | PerVisit
 
 
 def checked_rate(name: str, rate: object, high: float, *, positive: bool = False) -> Rate:

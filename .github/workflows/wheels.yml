@@ -41,7 +41,7 @@ jobs:
           name: sdist
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version: "3.14"
       - if: matrix.toolchain
         id: msys2
         uses: msys2/setup-msys2@v2

@@ -40,7 +40,7 @@ class Race:
     def play(self, move: int) -> None:
         self.total, self.to_play = self.total + move, 1 - self.to_play
 
-    def copy(self) -> "Race":
+    def copy(self) -> Race:
         return copy.copy(self)
 
 

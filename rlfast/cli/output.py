@@ -140,7 +140,7 @@ def _aligned(columns: Columns) -> Iterator[str]:
     texts = [[name, *map(_shown, column[:shown])] for name, column in columns.items()]
     widths = [max(map(len, column)) for column in texts]
     for row in zip(*texts, strict=True):
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  ".join(map(str.ljust, row, widths, strict=True)).rstrip()
     if shown < rows:
         yield f"... and {rows - shown:,} more rows; write them all with --output"
 

@@ -1,7 +1,7 @@
 """Checks on X and y."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rlfast._types import Floats, Integers, Label
 MAX_COLUMNS = 100_000
 MAX_MAGNITUDE = 1e150  # so that squares stay finite
 
-Columns: TypeAlias = tuple[str, ...] | int  # their names, or else their number
+type Columns = tuple[str, ...] | int  # their names, or else their number
 
 
 def column_names(X: Any) -> tuple[str, ...] | None:
@@ -68,7 +68,7 @@ def features(X: Any) -> Floats:
         raise TypeError("X is sparse: pass X.toarray()")
     try:
         array = _numbers("X", X)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         if not hasattr(X, "columns"):
             raise
         # Column by column, an error names its column, and a nullable column gives NaN.

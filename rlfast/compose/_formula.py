@@ -168,7 +168,7 @@ class _Text:
     def _signed(self) -> str:
         return f"({self})" if self.is_negated else self._bound(_ATOM)
 
-    def __add__(self, other: "_Text") -> "_Text":
+    def __add__(self, other: _Text) -> _Text:
         if other.text == "0":
             return self
         if other.is_negated:
@@ -178,10 +178,10 @@ class _Text:
         is_minus = other.text.startswith("-")  # a sum whose first term is negative
         return _Text(f"{self} - {other.text[1:]}" if is_minus else f"{self} + {other}", _SUM)
 
-    def __sub__(self, other: "_Text") -> "_Text":
+    def __sub__(self, other: _Text) -> _Text:
         return self + _Text(other.text, other.binding, is_negated=not other.is_negated)
 
-    def __mul__(self, other: "_Text") -> "_Text":
+    def __mul__(self, other: _Text) -> _Text:
         is_negated = self.is_negated != other.is_negated
         if self.text == "1":
             return _Text(other.text, other.binding, is_negated=is_negated)
@@ -189,11 +189,11 @@ class _Text:
         product = right[1:] if right.startswith("1/") else f"*{right}"
         return _Text(self._bound(_PRODUCT) + product, _PRODUCT, is_negated=is_negated)
 
-    def __truediv__(self, other: "_Text") -> "_Text":
+    def __truediv__(self, other: _Text) -> _Text:
         text = f"{self._bound(_PRODUCT)}/{other._bound(_POWER)}"
         return _Text(text, _PRODUCT, is_negated=self.is_negated != other.is_negated)
 
-    def __pow__(self, exponent: "_Text") -> "_Text":
+    def __pow__(self, exponent: _Text) -> _Text:
         if self.squared and str(exponent) == "2":
             return self.squared
         return _Text(f"{self._signed()}**{exponent._signed()}", _POWER)

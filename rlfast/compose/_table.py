@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from rlfast.compose.functions import START, Function
 from rlfast.simulators.capi import function_address
 
 # A function's index in the table, with its columns and constants.
-KernelStep: TypeAlias = tuple[int, Sequence[int], Sequence[float]]
+type KernelStep = tuple[int, Sequence[int], Sequence[float]]
 
 
 class FunctionTable:

@@ -44,7 +44,7 @@ class Function(Saveable):
     constants: tuple[float, ...] = ()
     _op: str = "foreign"  # the kernel's name for the arithmetic
     _tunable: bool = False
-    _parts: tuple["Function", ...] = ()  # of a mined function
+    _parts: tuple[Function, ...] = ()  # of a mined function
     _code: Any = dataclasses.field(default=None, compare=False)  # of a user's function
 
     def __repr__(self) -> str:

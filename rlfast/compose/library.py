@@ -56,7 +56,7 @@ class Library(Saveable):
     def __getitem__(self, name: str) -> Function:
         return self.functions[self.names.index(_checks.one_of("a function", name, self.names))]
 
-    def __add__(self, more: Function | Iterable[Function]) -> "Library":
+    def __add__(self, more: Function | Iterable[Function]) -> Library:
         return Library([*self, *(more if isinstance(more, Iterable) else [more])])
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -65,12 +65,12 @@ class Library(Saveable):
     def __repr__(self) -> str:
         return f"<Library of {', '.join(self.names)}>"
 
-    def without(self, *names: str) -> "Library":
+    def without(self, *names: str) -> Library:
         """This library, less some functions."""
         unwanted = [self[name] for name in names]
         return Library(function for function in self if function not in unwanted)
 
-    def with_costs(self, costs: Mapping[str, float]) -> "Library":
+    def with_costs(self, costs: Mapping[str, float]) -> Library:
         """This library, with other costs for some functions."""
         changed = {
             name: dataclasses.replace(self[name], cost=checked_cost(cost))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
 
 from rlfast import _checks
 from rlfast.compose.functions import Function, flattened
@@ -12,7 +11,7 @@ from rlfast.compose.result import Found
 
 _LONGEST = 12
 
-_Chain: TypeAlias = tuple[Function, ...]
+type _Chain = tuple[Function, ...]
 
 
 def mine(

@@ -135,7 +135,7 @@ class _Task:
     @classmethod
     def of(
         cls, X: Any, y: Any, library: Library, loss: Loss, tune: object, method: str, seed: int
-    ) -> "_Task":
+    ) -> _Task:
         X, y, columns = _data.training_set(X, y)
         if (
             not callable(loss)

@@ -106,5 +106,5 @@ def as_numbers(cells: Any) -> Floats:
 def _number(cell: Any) -> float:
     try:
         return float(cell)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return np.nan

@@ -6,7 +6,7 @@ Inside the package a position is kept as one 32-bit word per point, whose bit k 
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from rlfast import _core
 from rlfast._types import Flags, Floats, Integers
 from rlfast.go.board import Board, kernel_boards
 
-Words: TypeAlias = NDArray[np.uint32]
+type Words = NDArray[np.uint32]
 
 _COUNTS = "1", "2", "3", "4+"
 PLANES = (

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from rlfast.go.referee import Outcome, Speaker, referee
 from rlfast.go.remote import GtpProcess
 from rlfast.go.sgf import write_sgf
 
-Player: TypeAlias = Engine | str | Sequence[str]
+type Player = Engine | str | Sequence[str]
 
 _Z = 1.959964  # for 95%
 _log = logging.getLogger("rlfast.go")

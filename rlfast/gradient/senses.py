@@ -13,7 +13,7 @@ from rlfast.simulators.simulation import Simulation
 MAX_WEIGHTS = 2**28
 
 
-def design_of(problem: MDP | Simulation, learner: Reinforce) -> "_core.gradient.Design":
+def design_of(problem: MDP | Simulation, learner: Reinforce) -> _core.gradient.Design:
     """The shape of the learner's policy on a problem."""
     n_features, hidden = count_features(problem, learner), learner.hidden_units
     inputs = n_features or (problem.n_states if isinstance(problem, MDP) else 1)

@@ -157,7 +157,7 @@ class Agent(Saveable):
             f"{self.episodes:,} episodes>"
         )
 
-    def _begin_episode(self) -> "_core.simulated.Stepper":
+    def _begin_episode(self) -> _core.simulated.Stepper:
         if self._kernel is not None:
             self._kernel.begin_episode()
             return self._kernel

@@ -25,7 +25,7 @@ from rlfast.simulators.simulation import Simulation, is_simulator, simulation_of
 
 def experiment_of(
     problem: Any, learner: Any, budget: Budget, sampling: str
-) -> "_core.learn.Experiment":
+) -> _core.learn.Experiment:
     """The kernel's form of a learner on a problem."""
     require_learner(learner)
     if _checks.one_of("sampling", sampling, SAMPLINGS) == "transitions":
@@ -81,7 +81,7 @@ def checked_truth(truth: Any, problem: Any, learners: Sequence[Any]) -> Floats:
 
 def _on_model(
     problem: MDP, learner: Learner, budget: Budget, from_transitions: bool
-) -> "_core.learn.Experiment":
+) -> _core.learn.Experiment:
     mdp, q0_table, target_policy = fit(problem, learner)
     require_episodes_end(mdp, learner, budget, _endless_state)
     settings = kernel_settings(

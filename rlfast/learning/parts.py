@@ -67,7 +67,7 @@ class Plan(Saveable):
         """Each run's seed. The learners share them, which sharpens comparisons."""
         return np.random.SeedSequence(self.seed).generate_state(self.runs, np.uint64)
 
-    def experiments(self, indices: Sequence[int]) -> list["_core.learn.Experiment"]:
+    def experiments(self, indices: Sequence[int]) -> list[_core.learn.Experiment]:
         return [
             experiment_of(self.problem, self.learners[index], self.budget, self.sampling)
             for index in indices
@@ -106,7 +106,7 @@ class Records(Saveable):
     has_diverged: Flags
 
     @classmethod
-    def blank(cls, plan: Plan, jobs: Integers) -> "Records":
+    def blank(cls, plan: Plan, jobs: Integers) -> Records:
         returns, lengths, errors, values = (
             np.full((len(jobs), bins), np.nan) for bins in plan.columns()
         )
@@ -122,7 +122,7 @@ class Records(Saveable):
             shape = n_jobs, *wanted.shape[1:]
             saved_array(field.name, getattr(self, field.name), wanted.dtype, shape)
 
-    def absorb(self, part: "Records") -> None:
+    def absorb(self, part: Records) -> None:
         """Copy a part into the records of all the jobs."""
         for field in fields(self):
             getattr(self, field.name)[part.jobs] = getattr(part, field.name)

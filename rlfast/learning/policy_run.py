@@ -139,7 +139,7 @@ class PolicyRun(Run):
         return design_of(self.problem, self.learner).n_features
 
     @cached_property
-    def _actor(self) -> "_core.gradient.Actor":
+    def _actor(self) -> _core.gradient.Actor:
         rows = self.problem.n_states if isinstance(self.problem, MDP) else len(self._keys) + 1
         design = design_of(self.problem, self.learner)
         return _core.gradient.Actor(design, self.seed, self._snapshot, rows)

@@ -15,9 +15,7 @@ from rlfast.mdp import MDP
 from rlfast.simulators.simulation import Simulation
 
 
-def reinforce_experiment(
-    problem: MDP | Simulation, learner: Reinforce
-) -> "_core.gradient.Reinforce":
+def reinforce_experiment(problem: MDP | Simulation, learner: Reinforce) -> _core.gradient.Reinforce:
     """The kernel's form of the learner on a problem."""
     design = design_of(problem, learner)
     task, time_limit = _task_of(problem, sees_features=design.n_features > 0)
@@ -31,7 +29,7 @@ def require_q_tables(learners: Iterable[Any], option: str) -> None:
         raise ValueError(f"{option} needs a table of Q, and Reinforce learns a policy instead")
 
 
-def _task_of(problem: Any, *, sees_features: bool) -> tuple["_core.gradient.Problem", int | None]:
+def _task_of(problem: Any, *, sees_features: bool) -> tuple[_core.gradient.Problem, int | None]:
     make = _core.gradient.Problem
     if isinstance(problem, MDP):
         features: Any = problem.features if sees_features else np.empty(0)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,8 +24,6 @@ DIVERGED = (
     "the values overflowed, or grew far past what the rewards allow; try a smaller alpha, a "
     "smaller lam or n, or smaller rewards"
 )
-
-_Run = TypeVar("_Run", bound="Run")
 
 
 class Recipe(NamedTuple):
@@ -264,14 +262,14 @@ def diverged(learner: Any, steps: int) -> FloatingPointError:
     return FloatingPointError(f"{learner!r} diverged within {steps:,} steps: {DIVERGED}")
 
 
-def advance(
-    kind: type[_Run],
+def advance[Kind: Run](
+    kind: type[Kind],
     recipe: Recipe,
-    experiment: "_core.learn.Experiment",
+    experiment: _core.learn.Experiment,
     earlier: Run | None,
     budget: Budget,
     progress: bool | None,
-) -> _Run:
+) -> Kind:
     """Spend a budget on a new run, or on an earlier one."""
     interval = recipe.interval.as_steps_and_episodes() if recipe.interval else (None, None)
     with Progress(budget.amount, budget.unit, show=progress) as watch:

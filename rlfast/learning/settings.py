@@ -26,7 +26,7 @@ def kernel_settings(
     from_transitions: bool = False,
     q0_table: Floats | None = None,
     target_policy: Floats | None = None,
-) -> "_core.learn.Settings":
+) -> _core.learn.Settings:
     """The tables are the learner's ``q0`` and ``target``, fitted to the problem by the caller."""
     if q0_table is not None:
         low = high = 0.0
@@ -58,7 +58,7 @@ def kernel_settings(
     )
 
 
-def kernel_schedule(rate: Rate) -> "_core.learn.Schedule":
+def kernel_schedule(rate: Rate) -> _core.learn.Schedule:
     """A number or a schedule."""
     if isinstance(rate, float | int):
         return _core.learn.Schedule("none", rate)
@@ -69,7 +69,7 @@ def kernel_schedule(rate: Rate) -> "_core.learn.Schedule":
 
 
 @lru_cache(maxsize=64)
-def _powers(omega: float, delay: float) -> "_core.learn.PowerTable":
+def _powers(omega: float, delay: float) -> _core.learn.PowerTable:
     return _core.learn.PowerTable(omega, delay)
 
 

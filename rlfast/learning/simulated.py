@@ -10,7 +10,7 @@ from rlfast.simulators.policies import target_table, weigher
 from rlfast.simulators.simulation import Simulation
 
 
-def on_simulator(simulation: Simulation, learner: Learner) -> "_core.learn.Experiment":
+def on_simulator(simulation: Simulation, learner: Learner) -> _core.learn.Experiment:
     """The experiment that steps the simulation's environment."""
     simulation.require_env()
     tabulation = tabulation_of(simulation, learner, simulation._partition)
@@ -22,7 +22,7 @@ def on_simulator(simulation: Simulation, learner: Learner) -> "_core.learn.Exper
 
 def tabulation_of(
     simulation: Simulation, learner: Learner, partition: Any
-) -> "_core.simulated.Tabulation":
+) -> _core.simulated.Tabulation:
     """The learner's table and policies; ``partition`` reads what the kernel is shown."""
     settings = kernel_settings(
         learner,

@@ -1,6 +1,6 @@
 """The arrays of a model, built and checked from one row per outcome."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from rlfast.mdp.labels import MAX_LABELS, Labels
 SUM_TOLERANCE = 1e-5
 # Tables with a cell for every state and action, such as Q, may hold this many: 8 GiB of float64.
 MAX_TABLE_CELLS = 2**30
-
-_Array = TypeVar("_Array", bound=np.ndarray[Any, Any])
 
 
 class Dynamics(NamedTuple):
@@ -51,12 +49,12 @@ class Outcomes(NamedTuple):
     terminated: Flags
     reward_std: Floats | None = None
 
-    def take(self, rows: Integers | Flags) -> "Outcomes":
+    def take(self, rows: Integers | Flags) -> Outcomes:
         """The chosen rows."""
         return Outcomes._make(None if column is None else column[rows] for column in self)
 
 
-def frozen(array: _Array) -> _Array:
+def frozen[Array: np.ndarray[Any, Any]](array: Array) -> Array:
     """A view that cannot be made writable again: kernels trust the indices in it."""
     memory = np.ascontiguousarray(array).data.toreadonly()
     return np.frombuffer(memory, array.dtype).reshape(array.shape)  # type: ignore[return-value]

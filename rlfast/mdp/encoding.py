@@ -25,7 +25,7 @@ class Coded:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Any) -> "Coded":
+    def __getitem__(self, rows: Any) -> Coded:
         return Coded(self.values, self.codes[rows])
 
 

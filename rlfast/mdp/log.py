@@ -123,7 +123,7 @@ class Log(Saveable):
     def __len__(self) -> int:
         return len(self.state)
 
-    def with_terminal(self, states: Iterable[Label]) -> "Log":
+    def with_terminal(self, states: Iterable[Label]) -> Log:
         """The same log, in which arriving in these states ends an episode; no end is inferred."""
         if isinstance(states, str) or not isinstance(states, Iterable):
             raise TypeError(f"terminal must be a list of states, not {states!r}")

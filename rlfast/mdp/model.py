@@ -89,7 +89,7 @@ class MDP(Saveable):
         reward_std: ArrayLike | None = None,
         start: Any = None,
         time_limit: int | None = None,
-    ) -> "MDP":
+    ) -> MDP:
         """A model from columns, one row per outcome.
 
         Labels are any hashables. A pair with no row is illegal, and a state with no row is
@@ -123,7 +123,7 @@ class MDP(Saveable):
         terminal: ArrayLike | None = None,
         legal: ArrayLike | None = None,
         time_limit: int | None = None,
-    ) -> "MDP":
+    ) -> MDP:
         """A model from dense or SciPy sparse matrices.
 
         Args:
@@ -142,7 +142,7 @@ class MDP(Saveable):
         return cls._from_indices(*parts, start=start, time_limit=time_limit)
 
     @classmethod
-    def from_gymnasium(cls, env_or_id: Any, **options: Any) -> "MDP":
+    def from_gymnasium(cls, env_or_id: Any, **options: Any) -> MDP:
         """The model of a Gymnasium environment: its table ``P``, its start and its time limit.
 
         ``options`` go to ``gymnasium.make``. An environment whose behaviour is not all in ``P``,
@@ -159,7 +159,7 @@ class MDP(Saveable):
         *,
         max_states: int = 1_000_000,
         time_limit: int | None = None,
-    ) -> "MDP":
+    ) -> MDP:
         """A model of the states that Python functions can reach from a start.
 
         Args:
@@ -186,20 +186,20 @@ class MDP(Saveable):
         start: Any = None,
         time_limit: int | None = None,
         grid: tuple[str, ...] | None = None,
-    ) -> "MDP":
+    ) -> MDP:
         dynamics = build_dynamics(states, actions, outcomes)
         is_terminal = np.diff(dynamics.first_pair) == 0
         return cls(states, actions, dynamics, _start(start, states, is_terminal), time_limit, grid)
 
-    def with_start(self, start: Any) -> "MDP":
+    def with_start(self, start: Any) -> MDP:
         """The same model with another start, given as in ``from_outcomes``."""
         return replace(self, start=_start(start, self.states, self.terminal))
 
-    def with_time_limit(self, time_limit: int | None) -> "MDP":
+    def with_time_limit(self, time_limit: int | None) -> MDP:
         """The same model with another time limit, or none."""
         return replace(self, time_limit=time_limit)
 
-    def with_features(self, features: Any) -> "MDP":
+    def with_features(self, features: Any) -> MDP:
         """The same model, with numbers that ``Reinforce`` sees in place of each state.
 
         They are an (S, F) array, a function from a state's label to F numbers, or None.

@@ -1,7 +1,7 @@
 """What a call asks to be counted, and the steps that ``solve`` and ``evaluate`` share."""
 
 import math
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from rlfast.planning._problem import given_values, require_model
 from rlfast.planning.errors import ConvergenceError, UnboundedError
 
 MAX_ITERATIONS = 1_000_000
-
-_Result = TypeVar("_Result")
 
 
 class Objective(NamedTuple):
@@ -93,7 +91,7 @@ def effort_of(method: str, tol: object, max_iterations: object, progress: bool |
     )
 
 
-def deliver(mdp: MDP, result: _Result, answer: Answer, effort: Effort) -> _Result:
+def deliver[Result](mdp: MDP, result: Result, answer: Answer, effort: Effort) -> Result:
     """Return the result if its error is proved within ``tol``, and else raise why it is not."""
     effort.watch.deliver(result)
     if answer.error <= effort.tol:

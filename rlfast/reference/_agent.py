@@ -142,7 +142,7 @@ def pick(actions: list[int], luck: int) -> int:
 
 
 def total(row: Row) -> float:
-    """The sum from left to right, which ``sum`` improves upon since Python 3.12."""
+    """The sum from left to right, as the kernels take it; ``sum`` compensates."""
     so_far = 0.0
     for value in row.values():
         so_far += value

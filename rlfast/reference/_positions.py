@@ -53,7 +53,7 @@ class GamePosition:
             self.key += (outcome,)
         return self.rules.score(self.game) if self.is_over else 0.0
 
-    def copy(self) -> "GamePosition":
+    def copy(self) -> GamePosition:
         return GamePosition(self.game.copy(), self.rules, self.key)
 
     def shown(self) -> Any:

@@ -99,7 +99,7 @@ class Link(NamedTuple):
     def of(self, next_return: float) -> float:
         return self.offset + self.factor * next_return
 
-    def then(self, later: "Link") -> "Link":
+    def then(self, later: Link) -> Link:
         return Link(self.of(later.offset), self.factor * later.factor)
 
 

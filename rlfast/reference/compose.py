@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from rlfast.reference._random import Random
 if TYPE_CHECKING:
     from rlfast.compose import Function
 
-Chain: TypeAlias = tuple["Function", ...]
-State: TypeAlias = tuple[object, int]  # an output, and the length of the chain that reached it
+type Chain = tuple[Function, ...]
+type State = tuple[object, int]  # an output, and the length of the chain that reached it
 
 # A vector has shape (rows, columns) and a scalar (rows,). `c` holds the step's constants.
 _ARITHMETIC: dict[str, Callable[[Floats, Floats], Any]] = {

@@ -31,7 +31,7 @@ def imitate(
     epochs: int | None = None,
     batch: int = DEFAULT_BATCH,
     seed: int | None = None,
-) -> "PolicyRun":
+) -> PolicyRun:
     """As ``rlfast.imitate``, on an MDP or a ``CompiledEnv``, without ``legal``."""
     run = PolicyRun(problem, learner, _checks.seed(seed))
     sights = list(map(run.world.sight_of, observations))
@@ -71,7 +71,7 @@ class PolicyRun(Curves):
         self._random = Random(seed)
         self._episode: list[tuple[Sight, int, float]] = []
 
-    def resume(self, *, episodes: int | None = None, steps: int | None = None) -> "PolicyRun":
+    def resume(self, *, episodes: int | None = None, steps: int | None = None) -> PolicyRun:
         """The run after that many more episodes or steps."""
         unit, amount = Budget.of(episodes, steps)
         run = copy.deepcopy(self, {id(self.problem): self.problem})

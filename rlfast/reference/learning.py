@@ -36,7 +36,7 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     sampling: str = "episodes",
-) -> "Run | PolicyRun":
+) -> Run | PolicyRun:
     """As ``rlfast.train``, on an MDP or a log; with ``Reinforce``, also on a ``CompiledEnv``.
 
     It takes no Gymnasium environment and nothing from ``discretise``. It has no ``track``,
@@ -74,7 +74,7 @@ class Run(Curves, StateValues):
         if not from_transitions:
             self._start_episode()
 
-    def resume(self, *, episodes: int | None = None, steps: int | None = None) -> "Run":
+    def resume(self, *, episodes: int | None = None, steps: int | None = None) -> Run:
         """The run after that many more episodes or steps."""
         unit, amount = budget = Budget.of(episodes, steps)
         if self._from_transitions:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rlfast import _checks
 from rlfast._types import Floats
 
-Evaluator: TypeAlias = Callable[[Any], tuple[Any, Any]]
+type Evaluator = Callable[[Any], tuple[Any, Any]]
 
 DEFAULT_C = {"uct": 1.4, "puct": 2.5}
 MAX_BATCH_SIZE = 4096

@@ -18,7 +18,7 @@ from rlfast.simulators import CompiledEnv
 
 def searcher_of(
     problem: Any, episode: Episode | None, settings: dict[str, Any], evaluator: Evaluator | None
-) -> tuple["_core.search.Searcher", Labels, Evaluator | None]:
+) -> tuple[_core.search.Searcher, Labels, Evaluator | None]:
     """A searcher at the problem's position, the labels of its actions, and its evaluator.
 
     The caller keeps that alive, since the garbage collector cannot see a cycle through the kernel.

@@ -2,6 +2,7 @@
 
 import ctypes
 from pathlib import Path
+from types import CapsuleType
 from typing import Any
 
 import numpy as np
@@ -39,18 +40,13 @@ def get_include() -> str:
     return str(Path(__file__).parents[1] / "include")
 
 
-def is_capsule(value: object) -> bool:
-    """Whether ``value`` is a PyCapsule, whose type has no public name before Python 3.13."""
-    return type(value).__name__ == "PyCapsule"
-
-
 def function_address(function: Any) -> int | None:
     """The address of a compiled ``rlfast_function``, or None for a Python function.
 
     It may be a capsule from Cython, a Numba ``cfunc`` or a ctypes function. The caller keeps
     ``function`` alive while the address is in use.
     """
-    if is_capsule(function):
+    if isinstance(function, CapsuleType):
         return _core.simulator.function_address(function)
     pointer = getattr(function, "ctypes", function)
     if not isinstance(pointer, ctypes._CFuncPtr):  # type: ignore[attr-defined]

@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from types import CapsuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rlfast import _checks, _core
-from rlfast.simulators.capi import Definition, is_capsule
+from rlfast.simulators.capi import Definition
 from rlfast.simulators.numba_env import compile_definition, record_of
 
 SimulatorError = _core.simulator.SimulatorError
@@ -69,9 +70,7 @@ class CompiledEnv:
             )
 
     @classmethod
-    def from_library(
-        cls, path: str | os.PathLike[str], symbol: str, **options: Any
-    ) -> "CompiledEnv":
+    def from_library(cls, path: str | os.PathLike[str], symbol: str, **options: Any) -> CompiledEnv:
         """The ``rlfast_env`` that a shared library exports as ``symbol``.
 
         ``options`` are those of ``CompiledEnv``.
@@ -93,7 +92,7 @@ class CompiledEnv:
         parameters: Mapping[str, Any] | None = None,
         time_limit: int | None = None,
         name: str | None = None,
-    ) -> "CompiledEnv":
+    ) -> CompiledEnv:
         """An environment from Python functions, which Numba compiles.
 
         Each returns ``OK`` from ``rlfast.simulators``; ``step`` may return ``TERMINATED`` or
@@ -187,7 +186,7 @@ class CompiledEnv:
             )
         return block
 
-    def __reduce__(self) -> tuple[Callable[..., "CompiledEnv"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., CompiledEnv], tuple[Any, ...]]:
         if not callable(self._definition):
             raise TypeError(
                 "a pointer cannot go to another process: give CompiledEnv the importable "
@@ -232,7 +231,7 @@ def _plain(name: str, value: Any) -> NDArray[Any]:
 def _address_of(code: object) -> int:
     if isinstance(code, Definition):
         return ctypes.addressof(code)
-    if is_capsule(code):
+    if isinstance(code, CapsuleType):
         return _core.simulator.env_address(code)
     raise TypeError(
         "definition must be the capsule of an rlfast_env or a function that returns one, "

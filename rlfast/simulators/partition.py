@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,9 @@ from rlfast import _core
 from rlfast._archive import Saveable, saved_array
 from rlfast._types import Floats, Label
 
-Keys: TypeAlias = NDArray[np.uint64]
+type Keys = NDArray[np.uint64]
 # The lowest and highest of a whole number, or the edges between the bins of a real one.
-Axis: TypeAlias = tuple[int, int] | Floats
+type Axis = tuple[int, int] | Floats
 
 N_KEYS = 2**64
 _NEVER_ADDED = N_KEYS - 1
@@ -41,7 +41,7 @@ class Partition(Saveable):
         return math.prod(map(_size, self.axes))
 
     @cached_property
-    def kernel(self) -> "_core.simulator.Partition":
+    def kernel(self) -> _core.simulator.Partition:
         """The kernels' view."""
         axes: list[Any] = [
             (None, axis[0], _size(axis) - 1) if isinstance(axis, tuple) else (axis, 0, len(axis))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rlfast.mdp.dynamics import SUM_TOLERANCE, describe_pair
 from rlfast.simulators.simulation import Simulation
 
 # From a state's key and its legal flags to the probability of each action.
-Weigh: TypeAlias = Callable[[int, Sequence[bool]], list[float]]
+type Weigh = Callable[[int, Sequence[bool]], list[float]]
 
 _REMEMBERED = 2**16  # states, so that the runs of a sweep seldom ask the user's function again
 

@@ -96,7 +96,7 @@ class Simulation(Saveable):
     def _states_of(self, keys: Keys) -> Labels:
         return Observations(self._partition, saved_array("keys", keys, np.uint64, (None,)))
 
-    def _with_env(self, env: Any) -> "Simulation":
+    def _with_env(self, env: Any) -> Simulation:
         """The same states and actions, on an environment that takes the place of this one's."""
         env = env.env if isinstance(env, Simulation) else env
         name, actions, numbers = _describe(env)
@@ -104,7 +104,7 @@ class Simulation(Saveable):
         if (
             self.actions != actions
             or len(axes) != len(numbers)
-            or not all(map(_fits, axes, numbers))
+            or not all(map(_fits, axes, numbers, strict=True))
         ):
             raise ValueError(f"{name} does not have the observations and actions of {self.name}")
         return replace(self, env=env, name=name, _options=options_of(env))

@@ -98,7 +98,7 @@ def test_the_value_games_do_not_depend_on_the_workers(run, tmp_path):
     with joblib.parallel_config("threading"):
         go.fit_value(tmp_path, games=512, steps=1, jobs=2, seed=0)
     new, old = (value._read([f / "value-games/training-0-512.npz"]) for f in (tmp_path, run[0]))
-    assert all(map(np.array_equal, new, old))
+    assert all(map(np.array_equal, new, old, strict=True))
     assert len(new[0]) == 512
 
 

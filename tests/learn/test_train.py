@@ -185,7 +185,7 @@ def test_a_damaged_snapshot_is_refused_or_harmless(name):
             run._snapshot[key] = damaged
             try:
                 run.resume(steps=50)
-            except (ValueError, FloatingPointError):
+            except ValueError, FloatingPointError:
                 refused.add(key)
         run._snapshot[key] = array
     assert refused >= {"q", "walk"}

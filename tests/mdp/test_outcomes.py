@@ -113,7 +113,7 @@ def test_the_model_shares_nothing_with_its_caller():
     ends, start = np.array([False, True]), np.ones(1)
     before = [array.copy() for array in arrays]
     mdp = rl.MDP.from_outcomes(*arrays, terminated=ends, start=start)
-    assert all(map(np.array_equal, arrays, before))
+    assert all(map(np.array_equal, arrays, before, strict=True))
     for own in (*mdp.dynamics, mdp.start):
         assert not any(np.shares_memory(own, given) for given in (*arrays, ends, start))
 

@@ -2,13 +2,13 @@
 
 import logging
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from rlfast import _checks
 from rlfast._extras import import_extra
 from rlfast._types import PathLike
 
-Metrics: TypeAlias = dict[str, float]
+type Metrics = dict[str, float]
 
 RECORDS = "records"
 PATTERNS = "patterns.rlfast"
