@@ -89,6 +89,10 @@ class Learner(Saveable):
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()  # a copy of a read-only array is writable
+
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(
             np.array_equal(getattr(self, field.name), getattr(other, field.name))

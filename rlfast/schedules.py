@@ -51,6 +51,7 @@ class Exponential(_Ramp):
         super().__post_init__()
         _checks.real("start", self.start, 0, above=True)
         _checks.real("end", self.end, 0, above=True)
+        _checks.real("end / start", self.end / self.start, 0, above=True)
 
     def tick(self) -> tuple[float, float]:
         """The factor and the increment that each tick applies."""
