@@ -11,6 +11,8 @@ from rlfast.mdp import MDP, Labels
 from rlfast.mdp.dynamics import Outcomes
 
 _MAX_MEAN = 10_000
+# Building the model refuses a reward that is not finite, and names its state and action.
+_refusing_overflow = np.errstate(over="ignore", invalid="ignore")
 
 
 def gambler(*, heads: float = 0.4, goal: int = 100) -> MDP:
@@ -27,6 +29,7 @@ def gambler(*, heads: float = 0.4, goal: int = 100) -> MDP:
     return _model(Labels(range(goal + 1)), Labels(stakes), *columns)
 
 
+@_refusing_overflow
 def car_rental(
     *,
     max_cars: int = 20,
@@ -87,13 +90,13 @@ def forest(
     fire = _checks.real("fire", fire, 0, 1)
     after = np.minimum(age + 1, ages - 1) * [1, 0, 0]  # it grows, burns or is cut
     reward = np.minimum(age, 1) * [0.0, 0.0, 1.0]
-    reward[-1] = 2 * [_checks.real("wait_reward", wait_reward)] + [
-        _checks.real("cut_reward", cut_reward)
-    ]
+    reward[-1, :2] = _checks.real("wait_reward", wait_reward)
+    reward[-1, 2] = _checks.real("cut_reward", cut_reward)
     columns = age, [0, 0, 1], after, [1 - fire, fire, 1], reward
     return _model(Labels(range(ages)), Labels(("wait", "cut")), *columns)
 
 
+@_refusing_overflow
 def inventory(
     *,
     capacity: int = 20,
@@ -152,9 +155,8 @@ def _site(size: int, requests: float, returns: float) -> tuple[Floats, Floats]:
 
 def _after_demand(size: int, mean: float) -> Floats:
     """The chance that a stock of i falls to j under Poisson demand; any excess leaves 0."""
-    counts = np.arange(
-        size + math.ceil(mean + 40 * math.sqrt(mean)) + 40
-    )  # the rest is below 1e-40
+    reach = math.ceil(mean + 40 * math.sqrt(mean)) + 40  # the rest is below 1e-40
+    counts = np.arange(size + reach)
     if mean == 0:
         exactly = 1.0 * (counts == 0)
     else:

@@ -11,6 +11,7 @@ from rlfast.mdp.dynamics import Outcomes
 
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 MAX_CELLS = 20_000_000
+_CAPITALS = str.maketrans("xgs", "XGS")
 
 _CAUSEWAY = """
 ###########X####
@@ -153,7 +154,7 @@ def _parse(text: str) -> tuple[str, ...]:
     if not isinstance(text, str):
         raise TypeError(f"text must be the map as a string, not {type(text).__name__}")
     lines = ("".join(line.split()) for line in text.removeprefix("\ufeff").splitlines())
-    rows = tuple(line.upper() for line in lines if line)
+    rows = tuple(line.translate(_CAPITALS) for line in lines if line)
     if sum(map(len, rows)) > MAX_CELLS:
         raise ValueError(f"the map is past the limit of {MAX_CELLS:,} cells")
     for number, row in enumerate(rows):

@@ -65,6 +65,8 @@ def as_column(name: str, column: Any) -> Any:
             with contextlib.suppress(OverflowError):
                 return np.fromiter(column, np.int64, len(column))
         return column
+    if hasattr(column, "filled") and np.ma.is_masked(column):
+        raise ValueError(f"{name} has a masked label; drop that row or fill it")
     array = np.asarray(column)
     if array.ndim not in (1, 2):
         raise ValueError(f"{name} must hold one label per row, not have shape {array.shape}")

@@ -171,12 +171,15 @@ class Log(Saveable):
             minimize: Whether the rewards are costs, so that the worst is the largest.
         """
         discount = 1.0 if gamma is None else _checks.real("gamma", gamma, 0, 1)
+        meets_dead_end = self._meets_dead_end()
         if dead_end_value is None:
             steps = 1 / (1 - discount) if discount < 1 else max(_LONG_HORIZON, len(self.states))
             worst = np.max if _checks.flag("minimize", minimize) else np.min
-            dead_end_value = float(worst(self.reward, initial=0)) * steps
+            dead_end_value = float(worst(self.reward, initial=0) * meets_dead_end.any()) * steps
+            if np.isinf(dead_end_value):
+                raise ValueError("the worth of a dead end overflows; scale the rewards down")
         penalty = discount * _checks.real("dead_end_value", dead_end_value)
-        reward = self.reward + penalty * self._meets_dead_end()
+        reward = self.reward + penalty * meets_dead_end
         starts = np.bincount(self.state[self.first], minlength=len(self.states))
         return MDP._from_indices(
             self.states, self.actions, self._count(reward), start=starts / starts.sum()

@@ -143,6 +143,8 @@ def _legal_pairs(n_states: int, n_actions: int, terminal: Any, legal: Any) -> Fl
 
 
 def _terminal_states(terminal: Any, n_states: int) -> Any:
+    if hasattr(terminal, "filled") and np.ma.is_masked(terminal):
+        raise ValueError("terminal has a masked entry; fill it")
     given = np.atleast_1d(list(terminal) if isinstance(terminal, set | frozenset) else terminal)
     if given.dtype == bool and given.shape == (n_states,):
         return given

@@ -27,7 +27,7 @@ from rlfast.mdp.labels import Labels
 from rlfast.mdp.matrices import outcomes_of_matrices
 from rlfast.mdp.toy_text import arguments_of_environment
 
-__all__ = ["MAX_TABLE_CELLS", "MDP", "Outcome"]
+__all__ = ["MAX_TABLE_CELLS", "MDP", "Outcome", "saved_names"]
 
 
 class Outcome(NamedTuple):
@@ -278,11 +278,7 @@ class MDP(Saveable):
 
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
-        states, actions, grid = record["states"], record["actions"], record["grid"]
-        if not (isinstance(states, Labels) and isinstance(actions, Labels)):
-            raise ValueError("the model has no labels")
-        if grid is not None and set(map(type, grid)) != {str}:
-            raise ValueError("the model's map is not text")
+        states, actions, grid = saved_names(record)
         dynamics = saved_dynamics(states, actions, record["dynamics"])
         start = saved_array("start", record["start"], np.float64, (len(states),))
         _start(start, states, np.diff(dynamics.first_pair) == 0)  # scaling it again moves bits
@@ -300,6 +296,16 @@ class MDP(Saveable):
             f"<MDP: {self.n_states:,} states, {self.n_actions:,} actions, "
             f"{self.n_outcomes:,} outcomes{limit}>"
         )
+
+
+def saved_names(record: dict[str, Any]) -> tuple[Labels, Labels, tuple[str, ...] | None]:
+    """The states, actions and map in an untrusted record."""
+    states, actions, grid = record["states"], record["actions"], record["grid"]
+    if not (isinstance(states, Labels) and isinstance(actions, Labels)):
+        raise ValueError("the states or actions have no labels")
+    if grid is not None and not (isinstance(grid, tuple) and set(map(type, grid)) == {str}):
+        raise ValueError("the map is not text")
+    return states, actions, grid
 
 
 def _features(features: Any, states: Labels) -> Floats:

@@ -84,12 +84,15 @@ def chain_under(mdp: MDP, policy: Any) -> MDP:
 
 
 def _table_of_labelled(mdp: MDP, policy: Any, name: str) -> Floats:
-    table = np.zeros(mdp.table_shape())
+    table, what = np.zeros(mdp.table_shape()), f"a probability in {name}"
     for s in np.flatnonzero(~mdp.terminal):
         state = mdp.states[s]
         if not callable(policy) and state not in policy:
             raise ValueError(f"{name} has no action for state {state!r}")
         choice = policy(state) if callable(policy) else policy[state]
-        for action, weight in choice.items() if isinstance(choice, Mapping) else [(choice, 1)]:
-            table[s, mdp.actions.locate("action", action)] = weight
+        if not isinstance(choice, Mapping):
+            table[s, mdp.actions.locate("action", choice)] = 1
+            continue
+        for action, weight in choice.items():
+            table[s, mdp.actions.locate("action", action)] = _checks.real(what, weight)
     return table

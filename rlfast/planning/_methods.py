@@ -131,6 +131,9 @@ def gauss_seidel(
     count = 1 if problem.n_outcomes < 200_000 else 4 if problem.n_outcomes < 5_000_000 else 8
     work = 0.0
     for boldness in 0.5, 0:
+        if not boldness and contraction(problem) == 1:
+            # From above, values fall by one loop's cost a sweep, however small. These are below.
+            v0 = linear.values(problem.follow(first_policy(problem, None)))
         sweeper.restart(v0, boldness)
         least, waited = math.inf, 0
         while True:

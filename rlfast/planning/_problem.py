@@ -47,7 +47,7 @@ def require_model(mdp: object) -> None:
 def chain_of(mdp: MDP, policy: Any, gamma: float, threads: int) -> Problem:
     """The chain of a policy in any of the forms that users give."""
     model = kernel_model(mdp)
-    if isinstance(policy, np.ndarray) and policy.dtype.kind == "i" and policy.ndim == 1:
+    if type(policy) is np.ndarray and policy.dtype.kind == "i" and policy.ndim == 1:
         try:
             return Problem.of_actions(model, policy, gamma, threads)
         except ValueError:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from types import NoneType
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,11 +14,21 @@ from rlfast._types import Flags, Floats, Integers, Label
 from rlfast._values import NO_ACTION, StateValues
 from rlfast.mdp import MDP, Labels
 from rlfast.mdp.dynamics import frozen
-from rlfast.mdp.model import MAX_TABLE_CELLS
+from rlfast.mdp.model import MAX_TABLE_CELLS, saved_names
 from rlfast.planning._problem import NO_PAIR, Problem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_SAVED_KINDS: dict[str, tuple[type, ...]] = {
+    "start_value": (float,),
+    "gain": (NoneType, float, np.ndarray),
+    "error_bound": (float,),
+    "horizon": (NoneType, int),
+    "minimize": (bool,),
+    "iterations": (int,),
+    "method": (str,),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,9 +122,13 @@ class _Planned(Saveable):
 
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
-        states, actions, horizon = record["states"], record["actions"], record["horizon"]
-        if not (isinstance(states, Labels) and isinstance(actions, Labels)):
-            raise ValueError("the result has no labels")
+        (states, actions, _), horizon = saved_names(record), record["horizon"]
+        for name, kinds in _SAVED_KINDS.items():
+            if name in record and type(record[name]) not in kinds:
+                raise ValueError(f"{name} is a {type(record[name]).__name__}")
+        _checks.real("gamma", record["gamma"], 0, 1)
+        if isinstance(record["gain"], np.ndarray):
+            saved_array("gain", record["gain"], np.float64, (len(states),))
         shape = (len(states),) if horizon is None else (horizon, len(states))
         saved_array(
             "v", record["v"], np.float64, shape if horizon is None else (horizon + 1, len(states))
