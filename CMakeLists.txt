@@ -6,6 +6,7 @@ if(MSVC)
 endif()
 
 option(RLFAST_WERROR "Treat compiler warnings as errors" OFF)
+option(RLFAST_UNITY "Compile each folder of csrc as one unit: quicker once, slower after an edit" OFF)
 set(RLFAST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -44,8 +45,13 @@ if(MINGW)
   # Python does not search PATH for the compiler's own libraries.
   target_link_options(_core PRIVATE -static)
 endif()
-set_source_files_properties(csrc/bindings/module.cpp PROPERTIES
-  COMPILE_DEFINITIONS RLFAST_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(_core PRIVATE RLFAST_VERSION="${PROJECT_VERSION}")
+
+set_target_properties(_core PROPERTIES UNITY_BUILD ${RLFAST_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS portable_sources)
+  string(REGEX REPLACE ".*/csrc/([^/]+)/.*" "\\1" folder "${source}")
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 
 # Merging neighbouring fields into one vector load would stall on the scalar stores just before it.
 file(GLOB learning_loops csrc/learn/*.simd.cpp)

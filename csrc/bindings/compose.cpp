@@ -5,7 +5,7 @@
 #include "compose/search.hpp"
 #include "core/require.hpp"
 
-namespace rlfast::bindings {
+namespace rlfast::bindings::for_compose {
 namespace {
 
 using namespace compose;
@@ -211,10 +211,10 @@ void bind_methods(py::module_& module) {
 
 }  // namespace
 
-void bind_compose(py::module_ module) {
+void bind(py::module_ module) {
   bind_library(module);
   bind_problem(module);
   bind_methods(module);
 }
 
-}  // namespace rlfast::bindings
+}  // namespace rlfast::bindings::for_compose

@@ -7,13 +7,19 @@ void bind_batch(py::module_ module);
 void bind_go(py::module_ module);
 void bind_gradient(py::module_ module);
 void bind_learn(py::module_ module);
-void bind_compose(py::module_ module);
 void bind_model(py::module_ module);
-void bind_plan(py::module_ module);
 void bind_tables(py::module_ module);
 void bind_search(py::module_ module);
 void bind_simulated(const py::module_& module);
 void bind_simulator(py::module_ module);
+
+// These two open their kernels' namespaces, which must not reach the rest of a unity build.
+namespace for_compose {
+void bind(py::module_ module);
+}
+namespace for_plan {
+void bind(py::module_ module);
+}
 
 }  // namespace rlfast::bindings
 
@@ -31,8 +37,8 @@ PYBIND11_MODULE(_core, module) {
   module.def("set_active_level", &set_active_level, "name"_a);
 
   bind_model(module.def_submodule("model"));
-  bind_compose(module.def_submodule("compose"));
-  bind_plan(module.def_submodule("plan"));
+  for_compose::bind(module.def_submodule("compose"));
+  for_plan::bind(module.def_submodule("plan"));
   bind_learn(module.def_submodule("learn"));
   bind_tables(module.def_submodule("tables"));
   bind_simulator(module.def_submodule("simulator"));

@@ -9,7 +9,7 @@
 #include "plan/simulate.hpp"
 #include "plan/sweep.hpp"
 
-namespace rlfast::bindings {
+namespace rlfast::bindings::for_plan {
 namespace {
 
 using namespace plan;
@@ -288,7 +288,7 @@ void bind_methods(py::module_& module) {
 
 }  // namespace
 
-void bind_plan(py::module_ module) {
+void bind(py::module_ module) {
   py::class_<Task> task(module, "Problem");
   task.def_property_readonly("first_pair", array_of(&Problem::first_pair))
       .def_property_readonly("first_outcome", array_of(&Problem::first_outcome))
@@ -324,4 +324,4 @@ void bind_plan(py::module_ module) {
       "threads"_a);
 }
 
-}  // namespace rlfast::bindings
+}  // namespace rlfast::bindings::for_plan

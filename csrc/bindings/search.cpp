@@ -11,7 +11,6 @@ namespace rlfast::bindings {
 namespace {
 
 using search::Searcher;
-using search::Settings;
 
 // Describes a batch as a list with an item for each leaf.
 template <Game G, class Convert>
@@ -55,14 +54,14 @@ void bind_board(py::module_& module, const char* name) {
              }
              return cells;
            })
-      .def("searcher", [](const G& game, const Settings& settings, const py::object& evaluator,
-                          const py::object& wrap) {
+      .def("searcher", [](const G& game, const search::Settings& settings,
+                          const py::object& evaluator, const py::object& wrap) {
         const auto wrapped = [wrap](const G& leaf) { return wrap(G(leaf)); };
         return search::make_searcher(game, settings, list_evaluator<G>(evaluator, wrapped));
       });
 }
 
-std::unique_ptr<Searcher> python_searcher(const py::object& rules, Settings settings,
+std::unique_ptr<Searcher> python_searcher(const py::object& rules, search::Settings settings,
                                           const py::object& evaluator) {
   const auto protocol = std::make_shared<const PythonPosition::Protocol>(rules);
   const ForeignGame root(protocol->rules,
@@ -79,7 +78,8 @@ std::unique_ptr<Searcher> python_searcher(const py::object& rules, Settings sett
 
 std::unique_ptr<Searcher> model_searcher(const Model& model, const Sampler& sampler,
                                          std::int32_t state, double gamma, std::int32_t horizon,
-                                         const Settings& settings, const py::object& evaluator) {
+                                         const search::Settings& settings,
+                                         const py::object& evaluator) {
   const auto index = [](const ModelEpisode& leaf) { return leaf.state(); };
   return search::make_searcher(ModelEpisode(model, sampler, state, gamma, horizon), settings,
                                list_evaluator<ModelEpisode>(evaluator, index));
@@ -87,7 +87,7 @@ std::unique_ptr<Searcher> model_searcher(const Model& model, const Sampler& samp
 
 std::unique_ptr<Searcher> simulator_searcher(const Simulator& simulator, const py::bytes& state,
                                              double gamma, std::int32_t horizon,
-                                             const Settings& settings,
+                                             const search::Settings& settings,
                                              const py::object& evaluator) {
   const auto block = [](const SimulatorEpisode& leaf) { return py::bytes(leaf.state()); };
   return search::make_searcher(SimulatorEpisode(simulator, state, gamma, horizon), settings,
@@ -117,7 +117,7 @@ auto summary(const Searcher& searcher) {
 void bind_search(py::module_ module) {
   module.attr("MAX_VISITS") = search::kMaxVisits;
   module.attr("MAX_LENGTH") = PythonPosition::kMaxLength;
-  py::class_<Settings>(module, "Settings")
+  py::class_<search::Settings>(module, "Settings")
       .def(py::init<bool, double, double, bool, int, int, int, int, std::int64_t, std::uint64_t>(),
            "puct"_a, "c"_a, "mix"_a, "prove"_a, "expand_after"_a, "batch_size"_a, "virtual_loss"_a,
            "threads"_a, "memory"_a, "seed"_a);
