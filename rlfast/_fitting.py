@@ -1,6 +1,7 @@
 """A tabular learner's tables, checked against a model and shaped for it."""
 
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from rlfast.learners import Learner
 from rlfast.mdp import MDP
 from rlfast.mdp.dynamics import describe_pair
 from rlfast.mdp.policies import chain_under, pair_probabilities
+
+_latest_chains: WeakKeyDictionary[MDP, tuple[Any, MDP]] = WeakKeyDictionary()
 
 
 class Fitted(NamedTuple):
@@ -22,7 +25,7 @@ class Fitted(NamedTuple):
 def fit(mdp: MDP, learner: Learner) -> Fitted:
     """In prediction the model is the chain under the policy, whose one column of Q is V."""
     if learner.predicts:
-        mdp = chain_under(mdp, learner.policy)  # type: ignore[attr-defined]
+        mdp = _chain(mdp, learner.policy)  # type: ignore[attr-defined]
     shape = mdp.table_shape()
     target_policy = None
     if (target := given_target(learner)) is not None:
@@ -60,3 +63,13 @@ def q0_table(problem: Any, learner: Learner) -> Floats | None:
         pair = describe_pair(problem.states[s], problem.actions[a])
         raise ValueError(f"q0 is {table[s, a]} at {pair}")
     return table
+
+
+def _chain(mdp: MDP, policy: Any) -> MDP:
+    """A grid's learners get one chain, which is made once and lets them share vector lanes."""
+    if not isinstance(policy, str | np.ndarray):  # which may change
+        return chain_under(mdp, policy)
+    latest = _latest_chains.get(mdp)
+    if latest is None or not np.array_equal(latest[0], policy):
+        latest = _latest_chains[mdp] = policy, chain_under(mdp, policy)
+    return latest[1]

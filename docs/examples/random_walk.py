@@ -1,9 +1,14 @@
 """Sutton and Barto's figures 7.2 and 12.8: n-step and λ methods on the 19-state random walk."""
 
+import warnings
+
 import matplotlib.pyplot as plt
 import numpy as np
 
 import rlfast as rl
+
+# As in the book, accumulating traces diverge where α is large.
+warnings.filterwarnings("ignore", ".* runs diverged")
 
 walk = rl.envs.random_walk(19)
 truth = rl.evaluate(walk, "uniform", gamma=1).v

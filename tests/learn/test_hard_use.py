@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 
@@ -149,6 +150,16 @@ def test_a_copy_is_as_read_only_as_its_original(clone):
     study = clone(rl.sweep(GRID, learner, runs=1, steps=9, keep_q=True))
     arrays = run.q, run.returns, run.history.change, run.learner.q0, run.learner.policy, study.q
     assert not any(array.flags.writeable for array in arrays)
+
+
+def test_a_model_can_be_asked_about_one_policy_after_another_and_is_then_freed():
+    mdp = bandit([1, 5])
+    policies = [[0], [0], [1], [[0.0, 1.0]], lambda _: 0, [0]]
+    values = [rl.train(mdp, rl.TD(gamma=1, policy=one), steps=1).v[0] for one in policies]
+    assert values == [1, 1, 5, 5, 1, 1]
+    reference = weakref.ref(mdp)
+    del mdp
+    assert reference() is None
 
 
 # ---- Threads ----
