@@ -35,7 +35,7 @@ class Ladder {
   static void for_each_chain(Set seeds, const Set& colour, Visit visit) {
     seeds = seeds & colour;
     while (seeds) {
-      const Set chain = Set::only(seeds.nth(0)).flooded(colour);
+      const Set chain = Set::only(seeds.first()).flooded(colour);
       seeds -= chain;
       visit(chain);
     }

@@ -178,20 +178,38 @@ class PatternPolicy {
     return kind == kBannedSelfAtari ? 0 : patterns_.self_atari[kind];
   }
 
+  // Which of the cells from `first` on are in a set.
+  static Floats::batch_bool_type lanes(const Set& set, int first) {
+    const auto bits = static_cast<std::uint32_t>(set.word(first / 64) >> first % 64);
+    if constexpr (kLevel == Level::avx512) {
+      return Floats::batch_bool_type::from_mask(bits & 0xFFFF);
+    } else {
+      using Words = Vector<std::uint32_t>;
+      constexpr std::array<std::uint32_t, 8> kBits{1, 2, 4, 8, 16, 32, 64, 128};
+      const auto own_bit = Words::load_unaligned(kBits.data());
+      return xsimd::batch_bool_cast<float>((Words(bits) & own_bit) == own_bit);
+    }
+  }
+
   void weigh(const Position<Set>& position, const Set& candidates) {
-    const auto sets = tactics(position, last_, previous_);
     const float* shape_weights = shape_weights_[position.to_play()].data() + kMargin;
+#pragma GCC unroll 96
     for (int cell = 0; cell < kRows * kColumns; cell += Floats::size) {
-      const auto lanes = [cell](const Set& set) {
-        const auto bits = set.words[cell / 64] >> cell % 64 & ((1U << Floats::size) - 1);
-        return Floats::batch_bool_type::from_mask(bits);
-      };
-      Floats weight = select(lanes(candidates), Floats::load_aligned(shape_weights + cell), {0});
+      select(lanes(candidates, cell), Floats::load_aligned(shape_weights + cell), {0})
+          .store_aligned(&weights_[cell]);
+    }
+
+    // Tactics are local, so most vectors have none.
+    const auto sets = tactics(position, last_, previous_);
+    Set tactical;
+    for (const Set& set : sets) tactical |= set;
+    (tactical & candidates).template runs<Floats::size>().for_each([&](int cell) {
+      Floats weight = Floats::load_aligned(&weights_[cell]);
       for (int i = 0; i < Patterns::kTactics; ++i) {
-        weight = select(lanes(sets[i]), weight * patterns_.tactic[i], weight);
+        weight *= select(lanes(sets[i], cell), Floats(patterns_.tactic[i]), Floats(1));
       }
       weight.store_aligned(&weights_[cell]);
-    }
+    });
   }
 
   // Picks a column by its total and then a row in it. Returns kNoCell if all weights are 0.

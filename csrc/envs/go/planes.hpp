@@ -1,4 +1,4 @@
-// The networks' 32 input planes, from the mover's side. rlfast/go/planes.py names them.
+// The networks' 32 input planes, from the mover's side. rlfast/go/features.py names them.
 #pragma once
 
 #include <algorithm>
@@ -40,7 +40,7 @@ static_assert(kPlanes == 32);
 template <class Set>
 void add_chain_planes(const Position<Set>& position, std::array<Set, kPlanes>& planes) {
   position.for_each_chain(position.own() | position.enemy(), [&](const auto& chain) {
-    const int cell = chain.stones.nth(0);
+    const int cell = chain.stones.first();
     const bool is_own = position.own().has(cell);
     const int count = position.liberties(chain).count();
     planes[(is_own ? kOwnLiberties : kEnemyLiberties) + std::min(count, 4) - 1] |= chain.stones;

@@ -6,19 +6,16 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
-#include <type_traits>
+#include <utility>
 
-#include "envs/go/points.hpp"
+#include "envs/go/chains.hpp"
 
 namespace rlfast::RLFAST_LEVEL::go {
 
 template <class Set>
 class Position {
  public:
-  struct Chain {
-    Set stones, touching;
-  };
+  using Chain = go::Chain<Set>;
 
   // What a move would leave.
   struct Preview {
@@ -43,14 +40,14 @@ class Position {
   [[nodiscard]] Set empty() const { return board_ - (own_ | enemy_); }
   [[nodiscard]] const Set& in_atari() const { return in_atari_; }
   [[nodiscard]] const Set& just_captured() const { return captured_; }
-  [[nodiscard]] const Chain& chain_at(int cell) const { return chains_[labels_[kMargin + cell]]; }
+  [[nodiscard]] const Chain& chain_at(int cell) const { return chains_.at(cell); }
   [[nodiscard]] Set liberties(const Chain& chain) const { return chain.touching & empty(); }
 
   // Visits each chain that has a stone in `stones`, once.
   template <class Visit>
   void for_each_chain(Set stones, Visit visit) const {
     while (stones) {
-      const Chain& chain = chain_at(stones.nth(0));
+      const Chain& chain = chain_at(stones.first());
       stones -= chain.stones;
       visit(chain);
     }
@@ -66,7 +63,6 @@ class Position {
   // diagonals, and none at the edge.
   [[nodiscard]] Set eyes() const {
     const Set walled = empty() - (board_ - own_).adjacent();
-    if (!walled) return walled;
     const Set left = enemy_.template forward<1>();
     const Set right = enemy_.template back<1>();
     const Set above = (left | right).template forward<Set::kStride>();
@@ -83,7 +79,7 @@ class Position {
   [[nodiscard]] Preview preview(int cell, int player) const {
     const Set stone = Set::only(cell);
     Set near;
-    for (const int step : kSteps) near |= chain_at(cell + step).stones;
+    for (const int step : Set::kSteps) near |= chain_at(cell + step).stones;
     const Set joined = (near & stones(player)) | stone;
     const Set captured = (near - joined) & in_atari_;
     return {joined, joined.adjacent() & ((empty() - stone) | captured), captured};
@@ -94,26 +90,27 @@ class Position {
     const Set stone = Set::only(cell);
     const Set open = empty() - stone;
     Set near, newly_in_atari;
-    for (const int step : kSteps) {
+    for (const int step : Set::kSteps) {
       const Chain& chain = chain_at(cell + step);
       near |= chain.stones;
-      newly_in_atari |= chain.stones.when((chain.touching & open).count() == 1);
+      newly_in_atari |= chain.stones.unless_several(chain.touching & open);
     }
     const Set joined = (near & own_) | stone;
     const Set captured = near & enemy_ & in_atari_;
     const Set touching = joined.adjacent();
-    const bool is_in_atari = (touching & (open | captured)).count() == 1;
+    const Set joined_in_atari = joined.unless_several(touching & (open | captured));
 
-    chains_[cell + 1] = {joined, touching};
-    relabel(joined, cell + 1);
+    chains_.join(cell, to_play_, {joined, touching});
     own_ |= stone;
-    in_atari_ = ((in_atari_ | newly_in_atari) - joined) | joined.when(is_in_atari);
+    in_atari_ = (in_atari_ | newly_in_atari) - joined;
     captured_ = captured;
     ko_ = {};
     if (captured) {
       remove(captured);
-      ko_ = captured.when(is_in_atari && (joined | captured).count() == 2);
+      // A lone stone has taken a lone stone, and is in atari.
+      ko_ = captured.unless_several(captured | (joined - (stone & joined_in_atari)));
     }
+    in_atari_ |= joined_in_atari;
     change_turn();
   }
 
@@ -130,33 +127,12 @@ class Position {
   }
 
  private:
-  // A chain's label is one more than the cell of its newest stone. Label 0 is the chain of no
-  // stones, which empty points and the margins carry.
-  using Label = std::conditional_t<(Set::kCells < 256), std::uint8_t, std::uint16_t>;
-  static constexpr int kMargin = 64 / sizeof(Label);
-  static constexpr std::array kSteps{-Set::kStride, -1, 1, Set::kStride};
-
-  void relabel(const Set& stones, int label) {
-    Label* labels = labels_.data() + kMargin;
-    if constexpr (kLevel == Level::avx512) {
-      using Labels = Vector<Label>;
-      for (int cell = 0; cell < Set::kCells; cell += Labels::size) {
-        const auto mask = Labels::batch_bool_type::from_mask(stones.words[cell / 64] >> cell % 64);
-        select(mask, Labels(label), Labels::load_aligned(labels + cell))
-            .store_aligned(labels + cell);
-      }
-    } else {
-      stones.for_each([&](int cell) { labels[cell] = label; });
-    }
-  }
-
   [[gnu::always_inline]] void remove(const Set& captured) {
     enemy_ -= captured;
     in_atari_ -= captured;
-    relabel(captured, 0);
-    for_each_chain(captured.adjacent() & in_atari_, [&](const Chain& chain) {
-      in_atari_ -= chain.stones.when(liberties(chain).count() > 1);
-    });
+    chains_.remove(captured);
+    for_each_chain(captured.adjacent() & in_atari_,
+                   [&](const Chain& relieved) { in_atari_ -= relieved.stones; });
   }
 
   void change_turn() {
@@ -166,8 +142,7 @@ class Position {
 
   Set board_, edge_, own_, enemy_, in_atari_, ko_, captured_;
   int to_play_ = 0;
-  alignas(64) std::array<Label, 2 * kMargin + 64 * Set::kWords> labels_{};
-  std::array<Chain, Set::kCells + 1> chains_{};
+  Chains<Set> chains_;
 };
 
 }  // namespace rlfast::RLFAST_LEVEL::go
