@@ -22,10 +22,11 @@ class PythonPosition final : public ForeignGame::Position {
           legal_moves(source.attr("legal_moves")),
           score(source.attr("score")),
           play_chance(source.attr("play_chance")),
+          rollout(source.attr("rollout")),
           play_method(source.attr("play_method")) {}
 
     Rules rules;
-    py::object copy, to_play, is_over, legal_moves, score, play_chance, play_method;
+    py::object copy, to_play, is_over, legal_moves, score, play_chance, rollout, play_method;
   };
 
   PythonPosition(py::object game, std::shared_ptr<const Protocol> protocol)
@@ -62,6 +63,11 @@ class PythonPosition final : public ForeignGame::Position {
       record(outcome.cast<std::uint64_t>());
     }
     return is_over_ ? call(protocol_->score).cast<double>() : 0;
+  }
+
+  std::optional<double> rollout() override {
+    if (protocol_->rollout.is_none()) return std::nullopt;
+    return call(protocol_->rollout).cast<double>();
   }
 
  private:

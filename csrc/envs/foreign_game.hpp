@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "envs/game.hpp"
@@ -18,6 +19,8 @@ class ForeignGame {
     [[nodiscard]] virtual std::uint64_t key() const = 0;
     virtual void legal_moves(std::vector<Move>& moves) const = 0;
     virtual double play(Move move, Random& random) = 0;
+    // The result of a uniform rollout, if the game has a faster way than a call for each move.
+    virtual std::optional<double> rollout() = 0;
   };
 
   ForeignGame(const Rules& rules, std::unique_ptr<Position> position)
@@ -34,6 +37,13 @@ class ForeignGame {
   [[nodiscard]] std::uint64_t key() const { return position_->key(); }
   void legal_moves(std::vector<Move>& moves) const { position_->legal_moves(moves); }
   double play(Move move, Random& random) { return position_->play(move, random); }
+
+  double rollout(Random& random) {
+    if (const auto result = position_->rollout()) return *result;
+    std::vector<Move> moves;
+    moves.reserve(64);
+    return uniform_rollout(*this, random, moves);
+  }
 
  private:
   Rules rules_;

@@ -61,6 +61,23 @@ void require_legal(const G& game, Move move) {
   }
 }
 
+// Plays uniformly random moves to the end, and returns the discounted rewards. `moves` is scratch.
+template <Game G>
+double uniform_rollout(G& game, Random& random, std::vector<Move>& moves) {
+  const double discount = game.rules().discount;
+  double total = 0;
+  for (double weight = 1; !game.is_over(); weight *= discount) {
+    if constexpr (requires { game.play_any(random); }) {
+      total += weight * game.play_any(random);
+    } else {
+      moves.clear();
+      game.legal_moves(moves);
+      total += weight * game.play(moves[random.below(moves.size())], random);
+    }
+  }
+  return total;
+}
+
 // What turns player 0's reward into a player's own.
 constexpr int sign_of(int player) { return 1 - 2 * player; }
 

@@ -16,18 +16,7 @@ double rollout(G& game, Random& random, std::vector<Move>& moves) {
   if constexpr (requires { game.rollout(random); }) {
     return game.rollout(random);
   } else {
-    const double discount = game.rules().discount;
-    double total = 0;
-    for (double weight = 1; !game.is_over(); weight *= discount) {
-      if constexpr (requires { game.play_any(random); }) {
-        total += weight * game.play_any(random);
-      } else {
-        moves.clear();
-        game.legal_moves(moves);
-        total += weight * game.play(moves[random.below(moves.size())], random);
-      }
-    }
-    return total;
+    return uniform_rollout(game, random, moves);
   }
 }
 
@@ -153,7 +142,7 @@ class alignas(64) Grower {
 
   std::int64_t simulate_batch(std::int64_t n_descents, Monitor& monitor) {
     collect_leaves(n_descents);
-    if (!games_.empty()) value_leaves(monitor);
+    if (!games_.empty() && !value_leaves(monitor)) return 0;
     for (std::size_t i = 0; i < games_.size(); ++i) {
       const Leaf& leaf = leaves_[i];
       if (!rules_.has_chance) {
@@ -196,18 +185,24 @@ class alignas(64) Grower {
     tree.remove_virtual_losses();
   }
 
-  void value_leaves(Monitor& monitor) {
-    if (settings_.mix == 0) return evaluate();
+  // Says whether it finished before the monitor stopped.
+  bool value_leaves(Monitor& monitor) {
+    if (settings_.mix == 0) {
+      evaluate();
+      return true;
+    }
+    const int threads = std::min(settings_.threads, static_cast<int>(games_.size()) + 1);
     std::atomic<std::size_t> next = 0;
-    run_on_threads(settings_.threads, monitor, [&](int thread) {
+    run_on_threads(threads, monitor, [&](int thread) {
       if (thread == 0) evaluate();
       std::vector<Move> moves;
-      for (std::size_t i = next++; i < games_.size(); i = next++) {
+      for (std::size_t i = next++; i < games_.size() && monitor.proceed(); i = next++) {
         G game = games_[i];
         Random random(leaves_[i].rollout_seed);
         leaves_[i].rollout = rollout(game, random, moves);
       }
     });
+    return !monitor.stopped();
   }
 
   const G& root_;

@@ -27,10 +27,10 @@ NodePool::NodePool(std::int64_t max_bytes)
     : limit_(std::min<std::size_t>(max_bytes / sizeof(Node), std::numeric_limits<NodeId>::max())) {}
 
 void NodePool::reserve(std::int64_t n_nodes, Move max_edges) {
-  // Pages cost nothing until they are touched, so a pool that is used again takes its whole limit.
-  const std::size_t capacity =
-      memory_ ? limit_ : std::min(limit_, used_ + n_nodes * Node::extent(max_edges));
-  if (capacity <= capacity_) return;
+  const std::size_t needed = std::min(limit_, used_ + n_nodes * Node::extent(max_edges));
+  if (needed <= capacity_) return;
+  // Doubling keeps the copies cheap over many short runs.
+  const std::size_t capacity = std::clamp(2 * capacity_, needed, limit_);
   std::shared_ptr<Node> larger(TableAllocator<Node>().allocate(capacity), [capacity](Node* memory) {
     TableAllocator<Node>().deallocate(memory, capacity);
   });

@@ -79,7 +79,7 @@ class Search final : public search::Searcher {
     std::int64_t stride = 1;
     for (auto last = began; left > 0 && !grower.is_finished();) {
       std::int64_t done = 0;
-      while (done < std::min(stride, left) && !grower.is_finished()) {
+      while (done < std::min(stride, left) && !grower.is_finished() && !monitor.stopped()) {
         done += grower.simulate(left - done, monitor);
       }
       left -= done;

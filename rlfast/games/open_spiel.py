@@ -1,7 +1,10 @@
 """OpenSpiel's games, as games of rlfast."""
 
+from collections.abc import Callable
 from operator import methodcaller
 from typing import Any, Self
+
+from numpy.random import default_rng
 
 from rlfast import _checks
 from rlfast._extras import import_extra
@@ -111,15 +114,37 @@ class OpenSpielRules(PythonRules):
     legal_moves = methodcaller("legal_actions")
     play_method = "apply_action"
 
-    def __init__(self, game: OpenSpiel) -> None:
+    def __init__(self, game: OpenSpiel, seed: int) -> None:
         super().__init__(game)
         self.root, self.show, self._game = self.root.state, game._copy_of, game
+        self.rollout = _compiled_rollout(self.root, game._even, seed)
 
     def score(self, game: Any) -> float:
         return self._game._score_of(game)
 
     def chances(self, game: Any) -> Any:
         return _chances(game)
+
+
+def _compiled_rollout(root: Any, even: float, seed: int) -> Callable[[Any], float] | None:
+    """OpenSpiel's C++ rollouts, which Python can reach only as a search of one simulation.
+
+    That search takes no game with rewards before its end. It also copies the state twice, which
+    would slow a game that is itself written in Python.
+    """
+    pyspiel, game = import_extra("pyspiel", "openspiel"), root.get_game()
+    is_compiled = type(root).__module__.partition(".")[0] == "pyspiel"
+    if not is_compiled or game.get_type().reward_model.name != "TERMINAL":
+        return None
+    evaluator = pyspiel.RandomRolloutEvaluator(1, int(default_rng(seed).integers(2**31)))
+    search = pyspiel.MCTSBot(game, evaluator, 0, 1, 1, False, 0, False).mcts_search
+
+    def rollout(state: Any) -> float:
+        found = search(state)
+        gain: float = found.total_reward - even
+        return -gain if found.player else gain
+
+    return rollout
 
 
 def _chances(state: Any) -> list[tuple[int, float]]:

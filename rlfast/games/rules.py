@@ -21,6 +21,7 @@ class PythonRules:
     is_over: Any = attrgetter("is_over")
     legal_moves: Any = methodcaller("legal_moves")
     show: Any = copy  # what an evaluator is given
+    rollout: Any = None  # the score after random play, for a game that can do that in one call
     play_method = "play"
 
     def __init__(self, game: Any) -> None:
@@ -51,7 +52,7 @@ class PythonRules:
         """What a finished game pays player 0."""
         if not self._has_winner:
             return _checks.real("score", game.score, -self.win, self.win)
-        if game.winner not in _SCORE_OF_WINNER:
+        if game.winner not in (0, 1, None):
             raise ValueError(f"winner must be 0, 1 or None, not {game.winner!r}")
         return _SCORE_OF_WINNER[game.winner]
 

@@ -26,7 +26,7 @@ def searcher_of(
     make: Callable[..., _core.search.Searcher]
     show: Callable[[Any], Any] | None = None  # turns the kernel's batch into the user's
     if episode is None:
-        make, n_moves = _game_searcher(problem)
+        make, n_moves = _game_searcher(problem, settings["seed"])
         actions = Labels(range(n_moves))
     elif isinstance(problem, MDP):
         tables = kernel_model(problem), kernel_sampler(problem)
@@ -41,7 +41,7 @@ def searcher_of(
     return make(_core.search.Settings(**settings), borrowed), actions, evaluator
 
 
-def _game_searcher(game: Any) -> tuple[Callable[..., Any], int]:
+def _game_searcher(game: Any, seed: int) -> tuple[Callable[..., Any], int]:
     # A user's subclass may change the rules, so only rlfast's own classes take the compiled ones.
     if hasattr(game, "_searcher") and type(game).__module__.startswith("rlfast."):
         return game._searcher, game.n_moves
@@ -51,7 +51,7 @@ def _game_searcher(game: Any) -> tuple[Callable[..., Any], int]:
 
     if "pyspiel" in sys.modules and isinstance(game, sys.modules["pyspiel"].State):
         game = OpenSpiel(game)
-    rules = OpenSpielRules(game) if type(game) is OpenSpiel else PythonRules(game)
+    rules = OpenSpielRules(game, seed) if type(game) is OpenSpiel else PythonRules(game)
     rules.require_turn()
     return partial(_core.search.python_searcher, rules), rules.n_moves
 

@@ -204,6 +204,24 @@ def test_open_spiel_games_that_cannot_be_searched(name, words):
 
 def test_an_open_spiel_state_is_searched_as_it_is():
     state = pytest.importorskip("pyspiel").load_game("connect_four").new_initial_state()
-    found = rl.mcts(state, simulations=300, seed=1)
+    options = {"simulations": 300, "evaluator": lambda _: (None, None), "seed": 1}
+    found = rl.mcts(state, **options)
     assert state.history() == []
-    assert np.array_equal(found.q, rl.mcts(games.ConnectFour(), simulations=300, seed=1).q)
+    assert np.array_equal(found.visits, rl.mcts(games.ConnectFour(), **options).visits)
+
+
+@pytest.mark.parametrize(
+    ("name", "moves"), [("tic_tac_toe", []), ("tic_tac_toe", [4]), ("pig(winscore=8)", [])]
+)
+def test_open_spiels_own_rollouts_agree_with_those_move_by_move(name, moves):
+    class MoveByMove(games.OpenSpiel):
+        pass
+
+    game = spiel(name)()
+    for move in moves:
+        game.play(move)
+    # Every move of the root gets about as many rollouts, and the tree does not grow.
+    options = {"simulations": 3000, "c": 1e6, "expand_after": 2**30, "seed": 0}
+    ours, theirs = (rl.mcts(each, **options).q for each in (MoveByMove(game.state), game))
+    assert theirs == pytest.approx(ours, abs=0.2)
+    assert np.mean(theirs[ours > -2]) == pytest.approx(np.mean(ours[ours > -2]), abs=0.07)
