@@ -69,8 +69,8 @@ class Board:
         self._setup = _Setup(
             size,
             _checked_komi(komi),
-            tuple(sorted([*fixed, *(_checked_move(stone, size) for stone in black)])),
-            tuple(sorted(_checked_move(stone, size) for stone in white)),
+            tuple(sorted([*fixed, *_checked_points("black", black, size)])),
+            tuple(sorted(_checked_points("white", white, size))),
             int(bool(fixed)) if to_play is None else _checks.integer("to_play", to_play, 0, 1),
             _checked_patterns(patterns),
         )
@@ -147,7 +147,7 @@ class Board:
     def score(self, dead: Iterable[int | str] = ()) -> float:
         """Black's area, less white's and the komi, with the ``dead`` stones taken off."""
         board = self
-        if gone := [_checked_move(stone, self.size, may_pass=False) for stone in dead]:
+        if gone := _checked_points("dead", dead, self.size):
             left = self.stones.ravel()
             left[gone] = 0
             board = Board(self.size, black=np.flatnonzero(left > 0), white=np.flatnonzero(left < 0))
@@ -306,14 +306,30 @@ class Board:
 def kernel_boards(boards: Iterable[Board]) -> list[_core.go.Board]:
     """The compiled positions of some boards, for a kernel that works on a batch."""
     try:
-        return [board._position for board in boards]
-    except AttributeError:
+        return [checked_board(board)._position for board in boards]
+    except TypeError:
         raise TypeError("boards must be a sequence of go.Board") from None
 
 
-def _checked_move(move: object, size: int, *, may_pass: bool = True) -> int:
+def checked_board(board: object) -> Board:
+    """``board`` itself, if it is one."""
+    if not isinstance(board, Board):
+        raise TypeError(f"board must be a go.Board, not {type(board).__name__}")
+    return board
+
+
+def _checked_move(move: object, size: int) -> int:
     number = points.move_at(move, size) if isinstance(move, str) else move
-    return _checks.integer("move", number, 0, size * size - (not may_pass))
+    return _checks.integer("move", number, 0, size * size)
+
+
+def _checked_points(name: str, moves: object, size: int) -> list[int]:
+    if isinstance(moves, str) or not isinstance(moves, Iterable):
+        raise TypeError(f"{name} must be a list of points, not {moves!r:.30}")
+    checked = [_checked_move(move, size) for move in moves]
+    if size * size in checked:
+        raise ValueError(f"{name} holds a pass, which is off the board")
+    return checked
 
 
 def _checked_komi(komi: object) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from rlfast import _checks
 from rlfast._types import Floats, PathLike
 from rlfast.go import features, scoring
-from rlfast.go.board import Board
+from rlfast.go.board import Board, checked_board
 from rlfast.go.model import Model, load_model
 from rlfast.search import SearchResult, TreeSearch
 
@@ -83,9 +83,7 @@ class Engine:
             seconds: The time that the clock allows. The engine's own limits still hold.
             capture_dead: Whether to take every dead stone off the board before passing.
         """
-        if not isinstance(board, Board):
-            raise TypeError(f"board must be a go.Board, not {type(board).__name__}")
-        if board.is_over:
+        if checked_board(board).is_over:
             raise ValueError("the game is over")
         limits = self._limits(None if seconds is None else _checks.real("seconds", seconds, 0))
         capture_dead = capture_dead or self._capture_dead

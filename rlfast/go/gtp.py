@@ -13,10 +13,10 @@ import numpy as np
 from rlfast import _core
 from rlfast._extension import __version__
 from rlfast.go import points, scoring
-from rlfast.go.board import Board
+from rlfast.go.board import MAX_KOMI, Board
 from rlfast.go.clock import Clock
 from rlfast.go.engine import Engine
-from rlfast.go.sgf import read_sgf
+from rlfast.go.main_line import main_lines
 
 _PLAYERS = {"b": 0, "black": 0, "w": 1, "white": 1}
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -34,6 +34,8 @@ class GtpServer:
     """
 
     def __init__(self, engine: Engine) -> None:
+        if not isinstance(engine, Engine):
+            raise TypeError(f"engine must be a go.Engine, not {type(engine).__name__}")
         self._engine = engine
         self._clocks: list[Clock] = []
         self.board = Board(engine.model.size, patterns=engine.model.patterns)
@@ -90,7 +92,9 @@ class GtpServer:
             try:
                 response = f"={number} {self.ask(' '.join(words))}"
             except GtpError as error:
-                response = f"?{number} {' '.join(str(error).split())}"
+                # The message may quote the input, which the output's encoding need not hold.
+                message = str(error).encode("ascii", "backslashreplace").decode()
+                response = f"?{number} {' '.join(_CONTROL_CHARACTERS.sub(' ', message).split())}"
             print(response, end="\n\n", file=output, flush=True)
             if words == ["quit"]:
                 return
@@ -110,7 +114,8 @@ class GtpServer:
         self._start(int(size))
 
     def _komi(self, komi: str) -> None:
-        self.board.komi = _number(komi)
+        # GTP has an engine accept any komi. Beyond the limit the winner is the same.
+        self.board.komi = min(max(_number(komi), -MAX_KOMI), MAX_KOMI)
 
     def _fixed_handicap(self, count: str) -> str:
         if not 2 <= _whole(count) <= points.most_handicap(self.board.size):
@@ -147,15 +152,14 @@ class GtpServer:
     def _loadsgf(self, path: str, move_number: str | None = None) -> None:
         n_moves = None if move_number is None else max(_whole(move_number) - 1, 0)
         try:
-            if not Path(path).expanduser().is_file():
+            if not (file := Path(path).expanduser()).is_file():  # a pipe would block for ever
                 raise OSError(f"{path} is not a file")
-            found = read_sgf([path], progress=False)
-        except (OSError, RuntimeError, ImportError) as error:
+            game = next(main_lines(file.read_bytes()), ValueError("no SGF data found"))
+            if isinstance(game, ValueError):
+                raise game
+            board = game.replay(n_moves)
+        except (OSError, ValueError, RuntimeError, ImportError) as error:
             raise GtpError(f"cannot load file: {error}") from None
-        if not found.records or found.records[0].game != 1:
-            raise GtpError(f"cannot load file: {found.set_aside[0] if found.set_aside else path}")
-        game = found.records[0].board
-        board = next((p for i, (p, _) in enumerate(game.positions()) if i == n_moves), game)
         board.patterns = self.board.patterns
         self.board = board
 

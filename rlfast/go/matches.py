@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -20,7 +21,7 @@ from rlfast.go.referee import Outcome, Speaker, referee
 from rlfast.go.remote import GtpProcess
 from rlfast.go.sgf import write_sgf
 
-type Player = Engine | str | Sequence[str]
+type Player = Engine | str | Sequence[PathLike]
 
 _Z = 1.959964  # for 95%
 _log = logging.getLogger("rlfast.go")
@@ -140,14 +141,14 @@ def started(player: Player, random: np.random.Generator, timeout: float) -> Iter
     if isinstance(player, Engine):
         yield GtpServer(player)
     else:
-        command = [word.replace("{seed}", seed) for word in _words(player)]
+        command = [word.replace("{seed}", seed) for word in command_words(player)]
         with closing(GtpProcess(command, timeout)) as process:
             yield process
 
 
 def name_of(player: Player) -> str:
     """What a record calls a player."""
-    return "rlfast" if isinstance(player, Engine) else shlex.join(_words(player))
+    return "rlfast" if isinstance(player, Engine) else shlex.join(command_words(player))
 
 
 def write_game(path: Path, outcome: Outcome, black: str, white: str) -> None:
@@ -156,11 +157,18 @@ def write_game(path: Path, outcome: Outcome, black: str, white: str) -> None:
     write_sgf(path, board, result=result, black=black, white=white, comment=reason)
 
 
-def _words(command: object) -> list[str]:
+def command_words(command: object) -> list[str]:
+    """A program and its arguments. A string is split at spaces, except within quotes."""
     if isinstance(command, str):
-        return shlex.split(command)
-    if isinstance(command, Sequence) and all(isinstance(word, str) for word in command):
-        return list(command)
+        lexer = shlex.shlex(command, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.escape = lexer.escape.replace(os.sep, "")  # on Windows a backslash is part of a path
+        try:
+            return list(lexer)
+        except ValueError as error:
+            raise ValueError(f"the command {command!r} is not complete: {error}") from None
+    if isinstance(command, Sequence) and all(isinstance(w, str | os.PathLike) for w in command):
+        return [os.fspath(word) for word in command]
     raise TypeError(f"a player must be a go.Engine or a command, not {type(command).__name__}")
 
 

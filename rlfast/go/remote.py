@@ -23,6 +23,7 @@ class EngineFailure(OSError):
 
 def find_program(name: str) -> str | None:
     """A program's path. Debian keeps GNU Go in /usr/games, which is not on every PATH."""
+    name = os.path.expanduser(name)  # noqa: PTH111  (a Path would drop a leading "./")
     return shutil.which(name) or shutil.which(name, path="/usr/games")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from rlfast._types import Floats
 from rlfast.go import features
-from rlfast.go.board import Board
+from rlfast.go.board import Board, checked_board
 from rlfast.go.model import load_model
 
 _ROLLOUTS = 200  # with each player to move
@@ -13,7 +13,7 @@ _DEAD_BELOW = -0.4  # a chain in seki is worth about 0 to its owner
 
 def final_ownership(board: Board) -> Floats:
     """Who wins each point if play goes on, whoever starts. One position always gives one answer."""
-    game = board.copy()
+    game = checked_board(board).copy()
     game.patterns = board.patterns or load_model().patterns
     total = np.zeros((board.size, board.size))
     for player in 0, 1:

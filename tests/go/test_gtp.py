@@ -89,6 +89,21 @@ def test_scoring_takes_off_the_dead(tmp_path):
     assert len(server.ask("final_status_list alive").split()) == np.count_nonzero(board.stones) - 2
 
 
+def test_a_record_loads_up_to_an_illegal_move(tmp_path):
+    (tmp_path / "bad.sgf").write_text("(;SZ[5];B[aa];W[bb];W[aa])")
+    server = new_server()
+    server.ask(f"loadsgf {tmp_path / 'bad.sgf'} 3")
+    assert (server.board.moves, server.board.to_play) == ([(0, 0), (1, 6)], go.WHITE)
+    with pytest.raises(go.GtpError, match=r"cannot load file.*occupied"):
+        server.ask(f"loadsgf {tmp_path / 'bad.sgf'}")
+
+
+def test_any_komi_is_accepted_and_errors_are_ascii():
+    answers = talk("komi 1e9\nfinal_score\nloadsgf \udcff碁").split("\n\n")
+    assert answers[:2] == ["= ", "= W+1000"]
+    assert answers[2] == r"? cannot load file: \udcff\u7881 is not a file"
+
+
 COMMANDS = st.sampled_from(new_server().ask("list_commands").split()).filter(
     lambda c: c != "loadsgf"
 )

@@ -1,5 +1,6 @@
 """The referee, with engines that misbehave."""
 
+import os
 import sys
 
 import pytest
@@ -7,6 +8,7 @@ from go_boards import FINISHED, GNU_GO, drawn, needs_gnu_go
 
 from rlfast import go
 from rlfast.cli import main
+from rlfast.go.matches import command_words
 from rlfast.go.referee import Outcome, referee
 
 pytest.importorskip("sgfmill")
@@ -84,6 +86,20 @@ def test_the_interval_is_wilsons():
     games = [Outcome(None, (i + (i >= 85)) % 2, "") for i in range(100)]
     # As scipy.stats.binomtest(85, 100).proportion_ci(method="wilson") gives it.
     assert go.Match(tuple(games), 0).interval == pytest.approx((0.76716, 0.90694), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("separator", "command", "words"),
+    [
+        ("\\", r'C:\go\a.exe -m "D:\my nets\#1"', [r"C:\go\a.exe", "-m", r"D:\my nets\#1"]),
+        ("/", r"/my\ go/a -m 'b c'", ["/my go/a", "-m", "b c"]),
+    ],
+)
+def test_a_command_keeps_the_systems_paths(monkeypatch, separator, command, words):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "sep", separator)
+        found = command_words(command)
+    assert found == words
 
 
 def test_the_command_names_a_missing_program(capsys):

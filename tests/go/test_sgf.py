@@ -31,6 +31,11 @@ def test_a_written_game_reads_back(tmp_path):
     [
         b"(;SZ[9]KM[6.5]AB[aa:ba];W[cd];B[tt];W[ii])",
         b"\xef\xbb\xbf(;SZ[9]KM[6.50]\r\n;AB[aa][ba][ee];AE[ee]\r\n;W[cd];B[];W[ii])\r\n",
+        b"(;FF[4]SZ[9:9]AB[ba:aa];KM[ 6.5 ];W[cd]AE[];B[];W[ii\n])",
+        b"(;SZ[9]KM[650]AP[GNU Go:3.8]AP[foxwq];AB[aa];AB[ba];W[cd];B[];W[ii])",
+        b"(;SZ[9]KM[325]AP[foxwq]AB[aa][ba];W[cd];B[];W[ii])",
+        "(;CA[Shift_JIS]PB[能]SZ[9]KM[6.5]AB[aa][ba];W[cd]C[表];B[]C[評];W[ii])".encode("sjis"),
+        "(;CA[GBK]PB[三]SZ[9]KM[6.5]AB[aa][ba];W[cd];B[];W[ii])".encode(),
         b"mail header\n(;SiZe[9]KM[6.5]AB[aa][ba]CA[junk]PB[\xe9\xff]"
         b"(;W[cd](;B[];W[ii])(;B[gg]))(;W[bb]))",
     ],
@@ -51,6 +56,9 @@ def test_spellings_of_one_game(tmp_path, data):
         (b"(;SZ[9]AB[ba][ab]AW[ca][bb];W[aa];B[ba])", 2, "repeats"),
         (b"(;SZ[9];B[aa];W[jj])", 2, "not a point"),
         (b"(;SZ[9];B[aa];AW[bb];B[cc])", 1, "added or removed"),
+        (b"(;SZ[9];B[aa]W[bb];B[cc])", 1, "two moves"),
+        (b"(;SZ[9]AB[aa:zz])", None, "AB[aa:zz]"),
+        (b"(;SZ[9];B[aa];W[bb]", None, "end of SGF"),
         (b"(;SZ[21];B[aa])", None, "size"),
         (b"(;SZ[9:7];B[aa])", None, "SZ"),
         (b"(;SZ[9]KM[six];B[aa])", None, "KM[six]"),
@@ -67,9 +75,15 @@ def test_a_bad_game_is_set_aside_and_the_rest_are_read(tmp_path, bad, move, reas
     assert reason in aside.reason
 
 
-def test_a_value_that_never_closes_is_one_fault(tmp_path):
-    found = read(tmp_path, b"(;B[dd]) [note] (;B[cc])" + b"(;SZ[" * 1000)
+def test_text_between_games_is_passed_over_in_a_damaged_file_too(tmp_path):
+    found = read(tmp_path, b"(;B[dd]) [note] (;B[cc])" + b"(;B[" * 1000)
     assert (len(found.records), len(found.set_aside)) == (2, 1)
+
+
+@pytest.mark.parametrize("charset", ["utf-8", "gb2312", "big5"])
+def test_a_result_is_read_in_its_charset(tmp_path, charset):
+    (record,) = read(tmp_path, f"(;CA[{charset}]RE[黑中])".encode(charset)).records
+    assert record.result == "黑中"
 
 
 def test_the_check_command(tmp_path, capsys):
