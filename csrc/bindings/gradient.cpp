@@ -1,5 +1,3 @@
-#include <pybind11/typing.h>
-
 #include "bindings/live_reinforce.hpp"
 #include "bindings/snapshot.hpp"
 #include "core/require.hpp"
@@ -13,7 +11,7 @@ using gradient::Reinforce;
 // A saved policy, for questions.
 class Actor {
  public:
-  Actor(const Design& design, std::uint64_t seed, const py::dict& arrays, std::int64_t n_states)
+  Actor(const Design& design, std::uint64_t seed, const NamedArrays& arrays, std::int64_t n_states)
       : design_(design),
         n_states_(n_states),
         policy_(make_policy(design, seed)),
@@ -21,6 +19,7 @@ class Actor {
     Snapshot snapshot = snapshot_of(arrays);
     snapshot.is_restoring = true;
     policy_->persist(snapshot);
+    require(policy_->health() != Health::overflowed, "the policy's weights are not finite");
     policy_->reserve_states(n_states);
   }
 
@@ -70,16 +69,18 @@ class Actor {
   gradient::Episode seen_;
 };
 
-py::typing::Dict<py::str, py::object> imitate(const Reinforce& experiment, std::uint64_t seed,
-                                              const Array<std::uint64_t>& observations,
-                                              const Array<double>& features,
-                                              const Array<std::int64_t>& actions,
-                                              const Array<bool>& legal, std::int64_t epochs,
-                                              std::int64_t batch, const py::object& progress) {
+// The snapshot, and whether the policy has diverged.
+std::pair<NamedArrays, bool> imitate(const Reinforce& experiment, std::uint64_t seed,
+                                     const Array<std::uint64_t>& observations,
+                                     const Array<double>& features,
+                                     const Array<std::int64_t>& actions, const Array<bool>& legal,
+                                     std::int64_t epochs, std::int64_t batch,
+                                     const py::object& progress) {
   const gradient::Examples examples{view(observations), view(features), view(actions), view(legal)};
-  return arrays_of(monitored(progress, [&](Monitor& monitor) {
+  auto [snapshot, health] = monitored(progress, [&](Monitor& monitor) {
     return experiment.imitate(seed, examples, epochs, batch, monitor);
-  }));
+  });
+  return {arrays_of(std::move(snapshot)), health != Health::sound};
 }
 
 }  // namespace
@@ -110,9 +111,8 @@ void bind_gradient(py::module_ module) {
            "epochs"_a, "batch"_a, "progress"_a);
 
   py::class_<Actor>(module, "Actor")
-      .def(py::init<const Design&, std::uint64_t, const py::typing::Dict<py::str, py::object>&,
-                    std::int64_t>(),
-           "design"_a, "seed"_a, "snapshot"_a, "n_states"_a)
+      .def(py::init<const Design&, std::uint64_t, const NamedArrays&, std::int64_t>(), "design"_a,
+           "seed"_a, "snapshot"_a, "n_states"_a)
       .def("probabilities", &Actor::probabilities, "inputs"_a, "legal"_a)
       .def("values", &Actor::values, "inputs"_a);
 }

@@ -56,11 +56,11 @@ class Reinforce(rlfast._core.learn.Experiment):
         observations: typing.Annotated[numpy.typing.ArrayLike, numpy.uint64],
         features: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
         actions: typing.Annotated[numpy.typing.ArrayLike, numpy.int64],
-        legal: typing.Annotated[numpy.typing.ArrayLike, numpy.bool],
+        legal: typing.Annotated[numpy.typing.ArrayLike, numpy.bool_],
         epochs: typing.SupportsInt | typing.SupportsIndex,
         batch: typing.SupportsInt | typing.SupportsIndex,
         progress: typing.Any,
-    ) -> dict[str, typing.Any]: ...
+    ) -> tuple[dict[str, typing.Any], bool]: ...
 
 class Actor:
     def __init__(
@@ -73,7 +73,7 @@ class Actor:
     def probabilities(
         self,
         inputs: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-        legal: typing.Annotated[numpy.typing.ArrayLike, numpy.bool] | None,
+        legal: typing.Annotated[numpy.typing.ArrayLike, numpy.bool_] | None,
     ) -> numpy.typing.NDArray[numpy.float64]: ...
     def values(
         self, inputs: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]

@@ -49,6 +49,8 @@ def count_features(problem: MDP | Simulation, learner: Reinforce) -> int:
 
 def feature_rows(simulation: Any, observations: Any, n_features: int) -> Floats:
     """Observations as an (N, features) array."""
+    if hasattr(observations, "columns"):  # to iterate over a data frame is to get its columns
+        observations = np.asarray(observations)
     if not isinstance(observations, np.ndarray) or observations.dtype.hasobject:
         read = simulation._partition.kernel.numbers
         return np.array([read(one) for one in observations]).reshape(-1, n_features)

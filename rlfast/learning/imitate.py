@@ -45,6 +45,9 @@ def imitate(
         batch: The pairs whose gradients add up to one update.
         seed: Sets the shuffling, a network's first weights, and the episodes that follow.
         progress: As in ``train``.
+
+    Raises:
+        FloatingPointError: The policy diverged.
     """
     if not isinstance(learner, Reinforce):
         raise TypeError(f"learner must be a Reinforce, not {learner!r:.80}")
@@ -61,10 +64,10 @@ def imitate(
     recipe = Recipe(problem, learner, _checks.seed(seed), "episodes", None, None)
 
     with Progress(epochs * n_pairs, "pairs", show=progress) as watch:
-        snapshot = experiment.imitate(
+        snapshot, has_diverged = experiment.imitate(
             recipe.seed, states, features, taken.view(np.int64), mask, epochs, batch, watch
         )
-    if not all(np.isfinite(array).all() for array in snapshot.values()):
+    if has_diverged:
         raise FloatingPointError(f"{learner!r} diverged: try a smaller alpha")
     no_episodes: tuple[Any, Integers] = np.empty(0), np.empty(0, np.int64)
     return watch.deliver(PolicyRun(0, *no_episodes, recipe, np.empty((0, 4)), snapshot))

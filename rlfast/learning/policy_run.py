@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from rlfast import _core
+from rlfast._archive import saved_array
 from rlfast._extras import import_extra
 from rlfast._types import Flags, Floats, Integers
 from rlfast._values import NO_ACTION
+from rlfast.gradient.learner import Reinforce
 from rlfast.gradient.senses import design_of
 from rlfast.learning.run import Run
 from rlfast.mdp import MDP, Labels
 from rlfast.mdp.dynamics import frozen
 
 _NO_KEYS = np.empty(0, np.uint64)
+_PLACE_WORDS = 8
 
 
 class PolicyRun(Run):
@@ -131,8 +134,33 @@ class PolicyRun(Run):
         """Draw the "returns" or "lengths" by episode, the "values" and policy, or the "history"."""
         return super().plot(kind, ax=ax)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_actor"}
+    def _check_saved(self) -> None:
+        if not isinstance(self.learner, Reinforce):
+            raise TypeError("the run's learner is not a Reinforce")
+        saved = self._snapshot
+        saved_array("place", saved.get("place"), np.uint64, (_PLACE_WORDS,))
+        if not isinstance(self.problem, MDP):
+            self._check_saved_keys()
+        if not self._n_features:
+            width = self.learner.hidden_units or len(self.actions)
+            name = "hidden_weights" if self.learner.hidden_units else "logits"
+            rows = len(saved_array(name, saved.get(name), np.float64, (None,))) // width
+            # A simulator's latest state has no row until the next step.
+            count = self.problem.n_states if isinstance(self.problem, MDP) else len(self._keys)
+            if rows not in (count, count - (not isinstance(self.problem, MDP))):
+                raise ValueError(f"{name} has {rows:,} rows for {count:,} states")
+        _ = self._actor  # the kernel checks each array's size and values
+
+    def _check_saved_keys(self) -> None:
+        keys = saved_array("keys", self._keys, np.uint64, (None,))
+        if len(np.unique(keys)) < len(keys) or 0 < (self.problem.n_states or 0) <= keys.max(
+            initial=0
+        ):
+            raise ValueError("keys names a state twice, or one that does not exist")
+        saved_array("has_ruled_out", self._snapshot.get("has_ruled_out"), np.uint64, (1,))
+        allowed = saved_array("allowed", self._snapshot.get("allowed"), np.float64, (None,))
+        if len(allowed) not in range(0, len(keys) * len(self.actions) + 1, len(self.actions)):
+            raise ValueError("allowed does not fit the states and actions")
 
     @cached_property
     def _n_features(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlfast import _core
-from rlfast._models import kernel_sampler
+from rlfast._models import kernel_sampler, once_per_model
 from rlfast.gradient.horizon import episode_limit
 from rlfast.gradient.learner import Reinforce
 from rlfast.gradient.senses import design_of
@@ -14,10 +14,17 @@ from rlfast.learning.settings import kernel_schedule
 from rlfast.mdp import MDP
 from rlfast.simulators.simulation import Simulation
 
+_LEAST_REWARD = 1e-120  # adaptive steps square the gradient, which must not underflow
+
 
 def reinforce_experiment(problem: MDP | Simulation, learner: Reinforce) -> _core.gradient.Reinforce:
     """The kernel's form of the learner on a problem."""
     design = design_of(problem, learner)
+    if isinstance(problem, MDP) and 0 < (largest := _largest_reward(problem)) < _LEAST_REWARD:
+        raise ValueError(
+            f"the largest reward is {largest:.3g} in size, and Reinforce learns nothing from "
+            f"rewards below {_LEAST_REWARD:g}: scale them up"
+        )
     task, time_limit = _task_of(problem, sees_features=design.n_features > 0)
     limit = episode_limit(time_limit, learner.gamma)
     return _core.gradient.Reinforce(task, design, kernel_schedule(learner.alpha), limit)
@@ -27,6 +34,12 @@ def require_q_tables(learners: Iterable[Any], option: str) -> None:
     """Raise an error if an option that needs a table of values comes with ``Reinforce``."""
     if any(isinstance(learner, Reinforce) for learner in learners):
         raise ValueError(f"{option} needs a table of Q, and Reinforce learns a policy instead")
+
+
+@once_per_model
+def _largest_reward(mdp: MDP) -> float:
+    parts = mdp.dynamics.reward, mdp.dynamics.reward_std
+    return max(float(np.abs(part).max(initial=0)) for part in parts)
 
 
 def _task_of(problem: Any, *, sees_features: bool) -> tuple[_core.gradient.Problem, int | None]:

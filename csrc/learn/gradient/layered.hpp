@@ -163,18 +163,16 @@ class LayeredPolicy final : public Policy {
     hidden_.paces.restart();
   }
 
-  [[nodiscard]] bool is_finite() const override {
-    return standardiser_.is_finite() && hidden_.weights.is_finite() && weights_.is_finite() &&
-           bias_.is_finite() && pace_.is_finite() && value_bias_.is_finite();
+  [[nodiscard]] Health health() const override {
+    return health_of({&hidden_.weights, &weights_, &bias_},
+                     {&standardiser_.moments(), &hidden_.paces, &pace_, &value_weights_,
+                      &value_bias_, &by_time_});
   }
 
   void persist(Snapshot& snapshot) override {
-    if (snapshot.is_restoring) {
-      by_time_.resize(std::ssize(snapshot.reals["values_by_time"]) / by_time_.width);
-    }
     standardiser_.persist(snapshot);
     if (kHasHidden) {
-      reserve_states(std::ssize(snapshot.reals["hidden_weights"]) / design_.hidden);
+      reserve_states(hidden_.weights.saved_rows(snapshot, "hidden_weights"));
       hidden_.weights.persist(snapshot, "hidden_weights");
       hidden_.paces.persist(snapshot, "hidden_paces");
     }
@@ -183,6 +181,7 @@ class LayeredPolicy final : public Policy {
     pace_.persist(snapshot, "paces");
     value_weights_.persist(snapshot, "value_weights");
     value_bias_.persist(snapshot, "value_bias");
+    by_time_.resize(by_time_.saved_rows(snapshot, "values_by_time"));
     by_time_.persist(snapshot, "values_by_time");
   }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,8 +36,15 @@ struct Matrix {
   [[nodiscard]] std::int64_t rows() const { return stride == 0 ? 0 : size() / stride; }
   void resize(std::int64_t n_rows) { cells.resize(n_rows * stride); }
 
-  [[nodiscard]] bool is_finite() const {
-    return std::ranges::all_of(cells, [](double cell) { return std::isfinite(cell); });
+  [[nodiscard]] bool is_below(double bound) const {
+    return std::ranges::all_of(cells, [=](double cell) { return std::abs(cell) < bound; });
+  }
+
+  // The rows that a snapshot holds, if it is being restored.
+  [[nodiscard]] std::int64_t saved_rows(const Snapshot& snapshot, const std::string& name) const {
+    if (!snapshot.is_restoring) return rows();
+    snapshot.check(snapshot.reals.contains(name), name);
+    return std::ssize(snapshot.reals.at(name)) / width;
   }
 
   void persist(Snapshot& snapshot, const std::string& name) {
@@ -53,6 +61,19 @@ struct Matrix {
     }
   }
 };
+
+using Matrices = std::initializer_list<const Matrix*>;
+
+// The softmax hides a logit that has overflowed, so weights must stay small enough to multiply.
+inline Health health_of(Matrices weights, Matrices others) {
+  constexpr double kRunaway = 1e100;
+  const auto are_below = [](Matrices matrices, double bound) {
+    return std::ranges::all_of(matrices, [=](const Matrix* one) { return one->is_below(bound); });
+  };
+  if (!are_below(others, INFINITY)) return Health::overflowed;
+  if (are_below(weights, kRunaway)) return Health::sound;
+  return are_below(weights, INFINITY) ? Health::runaway : Health::overflowed;
+}
 
 // The step sizes of some blocks of weights. It is AdaGrad on each block's norm, except that the
 // k-th gradient counts about k⁴ times: the first ones, from before the baseline is learnt, can be
@@ -146,7 +167,7 @@ class Standardiser {
     rescale();
   }
 
-  [[nodiscard]] bool is_finite() const { return moments_.is_finite(); }
+  [[nodiscard]] const Matrix& moments() const { return moments_; }
 
   void persist(Snapshot& snapshot) {
     moments_.persist(snapshot, "moments");

@@ -14,6 +14,7 @@
 #include "core/level.hpp"
 #include "core/snapshot.hpp"
 #include "learn/gradient/episode.hpp"
+#include "learn/health.hpp"
 
 namespace rlfast::gradient {
 
@@ -55,7 +56,7 @@ class Policy {
   virtual void imitate(const Episode& examples, double alpha) = 0;
   virtual void restart_steps() = 0;
 
-  [[nodiscard]] virtual bool is_finite() const = 0;
+  [[nodiscard]] virtual Health health() const = 0;
 
   // Its arrays are flat and unpadded. A policy can go on after it is stored.
   virtual void persist(Snapshot& snapshot) = 0;

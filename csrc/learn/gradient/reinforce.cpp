@@ -48,7 +48,7 @@ class ReinforceRun final : public Run {
     return {table_.data(), n_states, n_actions, n_actions};
   }
 
-  Health health() override { return policy_->is_finite() ? Health::sound : Health::overflowed; }
+  Health health() override { return policy_->health(); }
 
   void persist(Snapshot& snapshot) override {
     snapshot.value("place", place_);
@@ -59,8 +59,8 @@ class ReinforceRun final : public Run {
     random_ = place_.episode_random;
   }
 
-  void imitate(const Examples& examples, std::int64_t epochs, std::int64_t batch, Random random,
-               Monitor& monitor) {
+  Health imitate(const Examples& examples, std::int64_t epochs, std::int64_t batch, Random random,
+                 Monitor& monitor) {
     Episode all = record(examples);
     make_room();
     policy_->observe(all);
@@ -77,7 +77,9 @@ class ReinforceRun final : public Run {
         some.clear();
       }
     }
+    const Health outcome = health();  // while the steps still show an overflow
     policy_->restart_steps();
+    return outcome;
   }
 
  private:
@@ -180,8 +182,9 @@ std::unique_ptr<Run> Reinforce::start(std::uint64_t seed) const {
   return std::make_unique<ReinforceRun>(*this, seed);
 }
 
-Snapshot Reinforce::imitate(std::uint64_t seed, const Examples& examples, std::int64_t epochs,
-                            std::int64_t batch, Monitor& monitor) const {
+std::pair<Snapshot, Health> Reinforce::imitate(std::uint64_t seed, const Examples& examples,
+                                               std::int64_t epochs, std::int64_t batch,
+                                               Monitor& monitor) const {
   const std::int64_t pairs = std::ssize(examples.actions);
   const std::uint64_t n_model_states = problem.n_model_states;
   const bool takes_features = n_model_states == 0 && design.n_features > 0;
@@ -193,10 +196,10 @@ Snapshot Reinforce::imitate(std::uint64_t seed, const Examples& examples, std::i
                                                      [&](auto s) { return s < n_model_states; }),
           "an expert's state is not in the model");
   ReinforceRun run(*this, seed);
-  run.imitate(examples, epochs, batch, Random(seed, kShuffleStream), monitor);
+  const Health health = run.imitate(examples, epochs, batch, Random(seed, kShuffleStream), monitor);
   Snapshot snapshot;
   run.persist(snapshot);
-  return snapshot;
+  return {std::move(snapshot), health};
 }
 
 }  // namespace rlfast::gradient

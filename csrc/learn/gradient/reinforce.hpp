@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "core/monitor.hpp"
 #include "learn/gradient/policy.hpp"
@@ -27,8 +28,9 @@ struct Reinforce final : Experiment {
   [[nodiscard]] std::unique_ptr<Run> start(std::uint64_t seed) const override;
 
   // The snapshot of a run that has taken no step, after `epochs` shuffled passes over the examples.
-  Snapshot imitate(std::uint64_t seed, const Examples& examples, std::int64_t epochs,
-                   std::int64_t batch, Monitor& monitor) const;
+  std::pair<Snapshot, Health> imitate(std::uint64_t seed, const Examples& examples,
+                                      std::int64_t epochs, std::int64_t batch,
+                                      Monitor& monitor) const;
 
   Problem problem;
   Design design;

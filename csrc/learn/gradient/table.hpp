@@ -58,12 +58,12 @@ class TablePolicy final : public Policy {
 
   void restart_steps() override { paces_.restart(); }
 
-  [[nodiscard]] bool is_finite() const override {
-    return logits_.is_finite() && values_.is_finite() && paces_.is_finite();
+  [[nodiscard]] Health health() const override {
+    return health_of({&logits_}, {&values_, &paces_});
   }
 
   void persist(Snapshot& snapshot) override {
-    reserve_states(std::ssize(snapshot.reals["logits"]) / n_actions_);
+    reserve_states(logits_.saved_rows(snapshot, "logits"));
     logits_.persist(snapshot, "logits");
     values_.persist(snapshot, "values");
     paces_.persist(snapshot, "paces");
