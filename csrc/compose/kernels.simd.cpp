@@ -45,7 +45,16 @@ double constant_for(const Step& step, int column) {
   return step.constants[step.constants.size() == 1 ? 0 : column];
 }
 
-V sign(V x) { return select(x > 0.0, V(1.0), select(x < 0.0, V(-1.0), V(0.0))); }
+// These pass a NaN on, as the processor's own do not, so that a missing value is never hidden.
+V sign(V x) { return select(x > 0.0, V(1.0), select(x < 0.0, V(-1.0), abs(x))); }
+V larger(V a, V b) { return select((a > b) | isnan(a), a, b); }
+V smaller(V a, V b) { return select((a < b) | isnan(a), a, b); }
+
+// A negative number has whole powers only.
+V power(V x, V c) {
+  const V magnitude = exp(c * log(select(trunc(c) == c, abs(x), x)));
+  return select((x < 0.0) & (trunc(0.5 * c) != 0.5 * c), -magnitude, magnitude);
+}
 
 // Calls use(f, slope) with an elementwise map f(x, c) and its derivative slope(x, f(x, c), c).
 template <class Use>
@@ -58,7 +67,7 @@ bool with_map(Op op, Use use) {
     case Op::abs:
       return use([](V x, V) { return abs(x); }, [](V x, V, V) { return sign(x); });
     case Op::positive:
-      return use([](V x, V) { return max(x, V(0.0)); }, [](V, V f, V) { return sign(f); });
+      return use([](V x, V) { return larger(x, V(0.0)); }, [](V, V f, V) { return sign(f); });
     case Op::sign:
       return use([](V x, V) { return sign(x); }, [](V, V, V) { return V(0.0); });
     case Op::square:
@@ -71,8 +80,8 @@ bool with_map(Op op, Use use) {
     case Op::reciprocal:
       return use([](V x, V) { return 1.0 / x; }, [](V, V f, V) { return -f * f; });
     case Op::power:
-      return use([](V x, V c) { return exp(c * log(x)); },
-                 [](V x, V f, V c) { return select(x > 0.0, c * f / x, x); });
+      return use([](V x, V c) { return power(x, c); },
+                 [](V x, V f, V c) { return select(x != 0.0, c * f / x, x); });
     case Op::exp:
       return use([](V x, V) { return exp(x); }, [](V, V f, V) { return f; });
     case Op::log:
@@ -145,9 +154,9 @@ bool apply(Op op, const Step& step, Block in, std::size_t rows, double* out) {
     case Op::ratio:
       return fold([](V a, V b) { return a / b; });
     case Op::max:
-      return fold([](V a, V b) { return max(a, b); });
+      return fold([](V a, V b) { return larger(a, b); });
     case Op::min:
-      return fold([](V a, V b) { return min(a, b); });
+      return fold([](V a, V b) { return smaller(a, b); });
     case Op::squared_norm:
       return reduce(square, add_square, same);
     case Op::norm:
@@ -237,7 +246,7 @@ void differentiate(Op op, const Step& step, Block in, const double* out, const d
       V term = load(slope + j * rows + row);
       const V x = load(in[j] + row);
       if (op == Op::scale) term *= x;
-      if (op == Op::power) term *= select(x > 0.0, load(out + j * rows + row) * log(x), x);
+      if (op == Op::power) term *= select(x > 0.0, load(out + j * rows + row) * log(x), V(0.0));
       return shared && j > 0 ? load(to + row) + term : term;
     });
   }

@@ -39,7 +39,7 @@ _ARITHMETIC: dict[str, Callable[[Floats, Floats], Any]] = {
     "cube": lambda z, c: z * z * z,
     "sqrt": lambda z, c: np.sqrt(z),
     "reciprocal": lambda z, c: 1 / z,
-    "power": lambda z, c: np.exp(c * np.log(z)),
+    "power": lambda z, c: z**c,
     "exp": lambda z, c: np.exp(z),
     "log": lambda z, c: np.log(z),
     "sin": lambda z, c: np.sin(z),
