@@ -3,52 +3,24 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
+from itertools import product
 from multiprocessing import get_context
+from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 import rlfast as rl
-from bench import workloads
-from bench.harness import best_time, print_table, ratio
+from bench import plan_models as models
+from bench.harness import Timed, best_time, print_table, ratio
 from bench.peers import planners
 
-TOL = 1e-6
+TOL, HORIZON = 1e-6, 50
 METHODS = ["value_iteration", "gauss_seidel", "modified_policy_iteration", "policy_iteration"]
-
-
-def shuffled(tables: workloads.Tables) -> workloads.Tables:
-    """The same model with its states in a random order."""
-    order = np.random.default_rng(0).permutation(len(tables.reward))
-    return tables._replace(
-        probability=tables.probability[order],
-        next_state=np.argsort(order)[tables.next_state[order]],
-        reward=tables.reward[order],
-    )
-
-
-def queue(places: int) -> rl.MDP:
-    """Arrivals at rate 0.4, and four rates of service that trade cost against delay."""
-    length, service = np.arange(places)[:, None, None], np.linspace(0.3, 0.6, 4)[:, None]
-    columns = (
-        length,
-        np.arange(4)[:, None],
-        np.clip(length + np.array([-1, 0, 1]), 0, places - 1),
-        service * [1, -1, 0] + [0, 0.6, 0.4],
-        -0.01 * length - 20 * service**2,
-    )
-    return rl.MDP.from_outcomes(*(column.ravel() for column in np.broadcast_arrays(*columns)))
-
-
-def dense(states: int, actions: int) -> rl.MDP:
-    """Every action can lead to every state."""
-    rng = np.random.default_rng(0)
-    return rl.MDP.from_arrays(
-        rng.dirichlet(np.ones(states), (states, actions)), rng.random((states, actions))
-    )
 
 
 class Case(NamedTuple):
@@ -57,25 +29,28 @@ class Case(NamedTuple):
     peer_methods: list[tuple[str, int]]  # QuantEcon's fastest, and the runners-up
 
 
-def _grid(goal: int = -1, arrange: Callable = lambda tables: tables) -> rl.MDP:
-    return workloads.to_mdp(arrange(workloads.slippery_grid(300, goal)))
-
-
+PI, VI = ("pi", 0), ("vi", 0)
+GARNET, GRID, QUEUE = "garnet(100_000, 8, 8)", "grid of 300 by 300", "queue of 10,000"
+BANDED, INVENTORY, DENSE = "banded, 5,000 by 5 by 41", "inventory of 200", "dense, 1,000 by 8"
 CASES = {
-    "garnet(100_000, 8, 8)": Case(
-        lambda: workloads.to_mdp(workloads.garnet(100_000, 8, 8)),
-        0.99,
-        [("mpi", 5), ("mpi", 10), ("mpi", 20)],
+    GARNET: Case(partial(models.garnet, 100_000, 8, 8), 0.99, [("mpi", 5), ("mpi", 10)]),
+    "garnet(2_000, 50, 3)": Case(
+        partial(models.garnet, 2000, 50, 3), 0.999, [("mpi", 20), ("mpi", 50)]
     ),
-    "slippery_grid(300)": Case(_grid, 0.999, [("vi", 0), ("mpi", 5)]),
-    "slippery_grid(300, goal=0)": Case(partial(_grid, 0), 0.999, [("mpi", 20), ("mpi", 50)]),
-    "the grid, shuffled": Case(partial(_grid, arrange=shuffled), 0.999, [("vi", 0)]),
-    "queue of 10,000": Case(partial(queue, 10_000), 0.999, [("pi", 0)]),
-    "inventory of 200": Case(
-        partial(rl.envs.inventory, capacity=200, demand=20), 0.99, [("pi", 0), ("mpi", 20)]
-    ),
-    "dense, 1,000 by 8": Case(partial(dense, 1000, 8), 0.99, [("mpi", 5), ("mpi", 20)]),
+    GRID: Case(partial(models.grid, 300), 0.999, [VI]),
+    "the grid, goal first": Case(partial(models.grid, 300, 0), 0.999, [("mpi", 20), ("mpi", 50)]),
+    "the grid, shuffled": Case(partial(models.shuffled_grid, 300), 0.999, [VI]),
+    QUEUE: Case(partial(models.queue, 10_000), 0.999, [PI]),
+    "two queues of 100": Case(partial(models.tandem, 100), 0.999, [PI, ("mpi", 200)]),
+    BANDED: Case(partial(models.banded, 5000, 20), 0.999, [PI, ("mpi", 200)]),
+    INVENTORY: Case(partial(rl.envs.inventory, capacity=200, demand=20), 0.99, [PI, ("mpi", 20)]),
+    "car rental": Case(rl.envs.car_rental, 0.9, [PI, ("mpi", 10), ("mpi", 20)]),
+    "savings, 300 by 7": Case(partial(models.savings, 300, 7), 0.96, [PI, ("mpi", 50)]),
+    DENSE: Case(partial(models.dense, 1000, 8), 0.99, [("mpi", 2), ("mpi", 5)]),
+    "dense and sticky, 600 by 4": Case(partial(models.sticky, 600, 4), 0.999, [PI]),
+    "forest of 10": Case(partial(rl.envs.forest, ages=10), 0.95, [PI, ("mpi", 20)]),
 }
+KINDS = [GARNET, GRID, QUEUE, BANDED, INVENTORY, DENSE, "forest of 10"]
 
 
 @cache
@@ -89,29 +64,92 @@ def _solve(name: str, threads: int = 1, **options: object) -> Callable[[], rl.So
     )
 
 
+def _timed[Result](call: Callable[[], Result]) -> Timed[Result]:
+    """The best of as many calls as fit in a quarter of a second."""
+    first = best_time(call, 1)
+    repeats = min(int(0.25 / first.seconds), 300)
+    return min(first, best_time(call, repeats), key=attrgetter("seconds")) if repeats else first
+
+
+def _beside(ours: Timed, peers: dict[str, Callable[[], Any]], field: str = "v") -> list[object]:
+    """Our time, the fastest peer's time and name, their ratio, and how far the answers differ."""
+    timed = {name: _timed(call) for name, call in peers.items()}
+    name, theirs = min(timed.items(), key=lambda item: item[1].seconds)
+    difference = np.abs(getattr(ours.result, field) - theirs.result).max()
+    speed = ratio(theirs.seconds / ours.seconds)
+    return [1e3 * ours.seconds, 1e3 * theirs.seconds, name, speed, f"{difference:.0e}"]
+
+
+def _header(peer: str) -> list[str]:
+    return ["Model", "rlfast, ms", f"{peer}, ms", "Its method", "Ratio", "Largest difference"]
+
+
 def peers() -> None:
     def rows() -> Iterator[list[object]]:
         for name, case in CASES.items():
-            ours = best_time(_solve(name), 7)
+            solve = _solve(name)
+            first = best_time(partial(solve.func, replace(_model(name)), **solve.keywords), 1)
             solver = planners.quantecon(_model(name), case.gamma, TOL)
-            timed = {each: best_time(partial(solver, *each), 2) for each in case.peer_methods}
-            (method, k), theirs = min(timed.items(), key=lambda item: item[1].seconds)
-            yield [
-                f"{name}, γ {case.gamma}",
-                1e3 * ours.seconds,
-                1e3 * theirs.seconds,
-                method.upper() + f", k = {k}" * (k > 0),
-                ratio(theirs.seconds / ours.seconds),
-                f"{np.abs(ours.result.v - theirs.result).max():.0e}",
-            ]
+            calls = {
+                method.upper() + f", k = {k}" * (k > 0): partial(solver, method, k)
+                for method, k in case.peer_methods
+            }
+            yield [f"{name}, γ {case.gamma}", *_beside(_timed(solve), calls), 1e3 * first.seconds]
 
-    header = ["Model", "rlfast, ms", "QuantEcon, ms", "Its method", "Ratio", "Largest difference"]
-    print_table("Beside QuantEcon", header, rows())
+    planners.quantecon(rl.envs.forest(), 0.9, TOL)(*VI)  # Numba compiles
+    print_table("Beside QuantEcon", [*_header("QuantEcon"), "First call, ms"], rows())
+
+
+def horizons() -> None:
+    def rows() -> Iterator[list[object]]:
+        for name in KINDS:
+            ours = _timed(partial(rl.solve, _model(name), horizon=HORIZON, threads=1))
+            induct = planners.quantecon_induction(_model(name), HORIZON)
+            yield [name, *_beside(ours, {"backward induction": induct})]
+
+    print_table(f"A horizon of {HORIZON}", _header("QuantEcon"), rows())
+
+
+def averages() -> None:
+    def rows() -> Iterator[list[object]]:
+        for name in KINDS:
+            ours = _timed(partial(rl.solve, _model(name), average=True, threads=1))
+            method = "PI" if name in (QUEUE, BANDED) else "relative VI"
+            peer = planners.scipy_gain(_model(name), method, TOL)
+            yield [name, *_beside(ours, {method: peer}, "gain")]
+
+    print_table("Average reward", _header("SciPy"), rows())
+
+
+def evaluation() -> None:
+    def rows() -> Iterator[list[object]]:
+        for name, is_optimal in product(KINDS, (True, False)):
+            mdp, gamma = _model(name), CASES[name].gamma
+            policy = _solve(name)().policy if is_optimal else "uniform"
+            ours = _timed(partial(rl.evaluate, mdp, policy, gamma=gamma, threads=1))
+            solvers = planners.scipy_values(mdp, policy, gamma, TOL)
+            if name == GARNET:
+                del solvers["LU"]  # its factors would fill the memory
+            yield [f"{name}, {'optimal' if is_optimal else 'uniform'}", *_beside(ours, solvers)]
+
+    print_table("Evaluating a policy", _header("SciPy"), rows())
+
+
+def building() -> None:
+    def rows() -> Iterator[list[object]]:
+        for name in GARNET, GRID, DENSE:
+            mdp = _model(name)
+            matrix, reward = planners.pair_matrix(mdp)
+            ours = _timed(partial(rl.MDP.from_arrays, matrix, reward)).seconds
+            theirs = _timed(partial(planners.discrete_dp, mdp, matrix, reward, 0.9)).seconds
+            yield [name, 1e3 * ours, 1e3 * theirs]
+
+    print_table("Building a model", ["Model", "from_arrays, ms", "DiscreteDP, ms"], rows())
 
 
 def mdpsolver() -> None:
     def rows() -> Iterator[list[object]]:
-        for name in list(CASES)[:3]:
+        for name in GARNET, QUEUE:
             ours = best_time(_solve(name), 7).seconds
             theirs = best_time(planners.mdpsolver(_model(name), CASES[name].gamma, TOL), 1).seconds
             yield [name, 1e3 * ours, 1e3 * theirs, ratio(theirs / ours)]
@@ -135,7 +173,7 @@ def methods() -> None:
         return min(first, best_time(call, 4).seconds) if first < 0.1 else first
 
     def rows() -> Iterator[list[object]]:
-        for name in CASES:
+        for name in KINDS:
             auto = best_time(_solve(name), 5).seconds
             others = [seconds(name, method) for method in METHODS]
             cells = [1e3 * each if each < np.inf else "slow" for each in others]
@@ -146,7 +184,7 @@ def methods() -> None:
 
 def threads() -> None:
     def rows() -> Iterator[list[object]]:
-        for name in CASES:
+        for name in KINDS:
             one, two = (best_time(_solve(name, count), 7).seconds for count in (1, 2))
             yield [name, 1e3 * one, 1e3 * two, ratio(one / two)]
 
@@ -177,9 +215,9 @@ def _memory(field: str) -> int:
 
 def _solve_large(name: str) -> list[object]:
     if name == "grid":
-        mdp, gamma = workloads.to_mdp(workloads.slippery_grid(3163)), 0.99
+        mdp, gamma = models.grid(3163), 0.99
     else:
-        mdp, gamma = workloads.to_mdp(workloads.garnet(10_000_000, 4, 3)), 0.99
+        mdp, gamma = models.garnet(10_000_000, 4, 3), 0.99
     size = sum(array.nbytes for array in (*mdp.dynamics, mdp.start))
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _memory("VmRSS")
@@ -198,7 +236,8 @@ def large() -> None:
 
 
 def main(*chosen: str) -> None:
-    tables = {each.__name__: each for each in (peers, mdpsolver, methods, threads, small, large)}
+    beside = peers, horizons, averages, evaluation, building, mdpsolver
+    tables = {each.__name__: each for each in (*beside, methods, threads, small, large)}
     with threadpool_limits(1):
         for name in chosen or list(tables)[:-1]:
             tables[name]()

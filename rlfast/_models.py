@@ -2,20 +2,26 @@
 
 from collections.abc import Callable
 from functools import wraps
+from typing import Concatenate
 from weakref import WeakKeyDictionary
 
 from rlfast import _core
 from rlfast.mdp import MDP
 
 
-def once_per_model[Derived](derive: Callable[[MDP], Derived]) -> Callable[[MDP], Derived]:
-    """Cache ``derive(mdp)`` while the model lives. The result must not refer to the model."""
+def once_per_model[Derived, **How](
+    derive: Callable[Concatenate[MDP, How], Derived],
+) -> Callable[Concatenate[MDP, How], Derived]:
+    """Cache ``derive(mdp)`` while the model lives.
+
+    The result must not refer to the model, nor depend on any further arguments.
+    """
     cache: WeakKeyDictionary[MDP, Derived] = WeakKeyDictionary()
 
     @wraps(derive)
-    def cached(mdp: MDP) -> Derived:
+    def cached(mdp: MDP, /, *args: How.args, **options: How.kwargs) -> Derived:
         if mdp not in cache:
-            cache[mdp] = derive(mdp)
+            cache[mdp] = derive(mdp, *args, **options)
         return cache[mdp]
 
     return cached

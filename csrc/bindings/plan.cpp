@@ -6,6 +6,7 @@
 #include "plan/graph.hpp"
 #include "plan/greedy.hpp"
 #include "plan/horizon.hpp"
+#include "plan/policy.hpp"
 #include "plan/simulate.hpp"
 #include "plan/sweep.hpp"
 
@@ -56,38 +57,20 @@ auto array_of(std::span<const T> Problem::* member) {
   };
 }
 
-Task of_actions(const Model& model, const Integers& actions, double gamma, int threads) {
-  require(actions.size() == model.n_states(), "a policy needs an action per state");
-  const auto chosen = view(actions);
-  Table<double> weights(model.n_pairs());
-  for (const auto state : Range{0, model.n_states()}) {
-    bool is_legal = model.is_terminal(state);
-    for (const auto pair : Range{model.first_pair[state], model.first_pair[state + 1]}) {
-      weights[pair] = model.action[pair] == chosen[state];
-      is_legal |= model.action[pair] == chosen[state];
-    }
-    require(is_legal, "the policy takes an action that is not legal");
-  }
-  return {Problem::of_policy(model, weights, gamma), threads};
-}
-
 void bind_makers(py::class_<Task>& task) {
-  task.def(py::init([](const Model& model, double gamma, double sign, int threads) {
-             return Task{interruptibly(threads,
-                                       [&](auto workers) {
-                                         return Problem::of_model(model, gamma, sign, workers);
-                                       }),
-                         threads};
+  task.def(py::init([](const Model& model, int threads) {
+             const auto make = [&](auto workers) { return Problem::of_model(model, workers); };
+             return Task{interruptibly(threads, make), threads};
            }),
-           "model"_a, "gamma"_a, "sign"_a, "threads"_a, py::keep_alive<1, 2>())
-      .def_static("of_actions", &of_actions, "model"_a, "actions"_a, "gamma"_a, "threads"_a)
-      .def_static(
-          "of_weights",
-          [](const Model& model, const Reals& weights, double gamma, int threads) {
-            const auto make = [&](auto) { return Problem::of_policy(model, view(weights), gamma); };
-            return Task{interruptibly(threads, make), threads};
+           "model"_a, "threads"_a, py::keep_alive<1, 2>())
+      .def(
+          "posed",
+          [](const Task& self, double gamma, double sign, int threads) {
+            Task posed{sign < 0 ? self.negated() : Problem(self), threads};
+            posed.gamma = gamma;
+            return posed;
           },
-          "model"_a, "weights"_a, "gamma"_a, "threads"_a)
+          "gamma"_a, "sign"_a, "threads"_a, py::keep_alive<0, 1>())
       .def(
           "follow",
           [](const Task& self, const Integers& choice) {
@@ -173,18 +156,21 @@ void bind_sweeps(py::class_<Task>& task) {
           "v"_a)
       .def(
           "induct",
-          [](const Task& self, const Reals& final, std::int64_t horizon, bool choose, double tol) {
+          [](const Task& self, const Reals& final, std::int64_t horizon, double tol, double sign,
+             const std::optional<Array<std::int32_t>>& action) {
             require(horizon >= 0 && horizon < INT32_MAX, "the horizon is out of range");
-            Reals v({horizon + 1, self.n_states()});
-            Integers choice({choose ? horizon : 0, self.n_states()});
-            double* rows = v.mutable_data();
-            std::int64_t* chosen = choose ? choice.mutable_data() : nullptr;
-            std::ranges::copy(self.per_state(final), rows + horizon * self.n_states());
-            const double error = self.run(
-                [&](auto workers) { return induct(self, horizon, rows, chosen, tol, workers); });
-            return std::tuple(v, choice, error);
+            require(!action || action->size() == self.n_pairs(), "each pair needs an action");
+            const Values last = self.per_state(final);
+            Reals v({horizon + 1, self.n_states() - 1});
+            Integers policy({action ? horizon : 0, self.n_states() - 1});
+            const Stages stages{horizon, sign, v.mutable_data(),
+                                action ? policy.mutable_data() : nullptr,
+                                action ? view(*action) : std::span<const std::int32_t>()};
+            const double error =
+                self.run([&](auto workers) { return induct(self, last, tol, stages, workers); });
+            return std::tuple(v, policy, error);
           },
-          "final"_a, "horizon"_a, "choose"_a, "tol"_a)
+          "final"_a, "horizon"_a, "tol"_a, "sign"_a = 1.0, "action"_a = py::none())
       .def(
           "eliminate",
           [](const Task& self, double budget) -> std::optional<std::pair<Reals, Reals>> {
@@ -279,11 +265,49 @@ void bind_methods(py::module_& module) {
                               change.high, change.size);
           },
           "v"_a, "tie"_a)
-      .def_property_readonly("n_changed", [](const Backer& self) { return self.n_changed(); })
-      .def_property_readonly("chain", [](const Backer& self) {
-        require(!self.chain().first_pair.empty(), "there is no chain before the first backup");
-        return Task{self.chain(), self.threads};
-      });
+      .def(
+          "sweep",
+          [](Backer& self, const Reals& v) {
+            Reals out(v.size());
+            double* to = out.mutable_data();
+            const Change change = interruptibly(
+                self.threads, [&](auto workers) { return self.sweep(view(v), to, workers); });
+            return std::tuple(out, change.low, change.high, change.size);
+          },
+          "v"_a)
+      .def_property_readonly("n_changed", [](const Backer& self) { return self.n_changed(); });
+}
+
+void bind_policy(py::module_& module) {
+  py::class_<Policy>(module, "Policy")
+      .def(py::init<const Model&>(), "model"_a, py::keep_alive<1, 2>())
+      .def(
+          "add_actions",
+          [](Policy& self, const Integers& actions) { return self.add_actions(view(actions)); },
+          "actions"_a)
+      .def(
+          "add_weights",
+          [](Policy& self, const Reals& weights) { self.add_weights(view(weights)); }, "weights"_a)
+      .def(
+          "chain",
+          [](const Policy& self, double gamma, int threads) {
+            const auto make = [&](auto workers) { return self.chain(gamma, workers); };
+            return Task{interruptibly(threads, make), threads};
+          },
+          "gamma"_a, "threads"_a)
+      .def(
+          "simulate",
+          [](const Policy& self, double gamma, std::int64_t episodes, std::int64_t time_limit,
+             std::uint64_t seed, bool record, int threads) {
+            const Simulation simulation{gamma, episodes, time_limit, seed, record};
+            Episodes found = interruptibly(
+                threads, [&](auto workers) { return simulate(self, simulation, workers); });
+            return std::tuple(
+                to_numpy(std::move(found.returns)), to_numpy(std::move(found.lengths)),
+                to_numpy(std::move(found.terminated)), to_numpy(std::move(found.outcomes)),
+                to_numpy(std::move(found.rewards)));
+          },
+          "gamma"_a, "episodes"_a, "time_limit"_a, "seed"_a, "record"_a, "threads"_a);
 }
 
 }  // namespace
@@ -306,22 +330,8 @@ void bind(py::module_ module) {
   bind_makers(task);
   bind_sweeps(task);
   bind_graph(task);
-
   bind_methods(module);
-
-  module.def(
-      "simulate",
-      [](const Model& model, const Reals& weights, double gamma, std::int64_t episodes,
-         std::int64_t time_limit, std::uint64_t seed, bool record, int threads) {
-        const Simulation simulation{view(weights), gamma, episodes, time_limit, seed, record};
-        Episodes found = interruptibly(
-            threads, [&](auto workers) { return simulate(model, simulation, workers); });
-        return std::tuple(to_numpy(std::move(found.returns)), to_numpy(std::move(found.lengths)),
-                          to_numpy(std::move(found.terminated)),
-                          to_numpy(std::move(found.outcomes)), to_numpy(std::move(found.rewards)));
-      },
-      "model"_a, "weights"_a, "gamma"_a, "episodes"_a, "time_limit"_a, "seed"_a, "record"_a,
-      "threads"_a);
+  bind_policy(module);
 }
 
 }  // namespace rlfast::bindings::for_plan

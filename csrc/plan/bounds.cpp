@@ -16,19 +16,36 @@ double reward_error(const Problem& problem, std::int64_t pair) {
 
 }  // namespace
 
+Rounded<Wide> wide_drift(const Problem& problem, std::int64_t state, std::int64_t pair,
+                         const double* v) {
+  const double own = v[state];
+  Wide sum;
+  Wide excess{-1};  // of the probabilities over 1
+  double size = 0;
+  for (const auto k : problem.outcomes(pair)) {
+    const Wide term = Wide::sum(v[problem.next[k]], -own) * problem.probability[k];
+    sum = sum + term;
+    excess = excess + Wide{problem.probability[k]};
+    size += std::abs(term.high);
+  }
+  sum.low -= excess.rounded() * sum.high;
+  const Wide discounted = Wide::sum(problem.gamma, -1) * own;
+  const double unit = 2 * problem.rounding(pair) * problem.rounding(pair);
+  return {sum * problem.gamma + discounted, unit * (size + std::abs(discounted.high))};
+}
+
 Problem shaped(const Problem& problem, Values v, const Workers& workers) {
   Table<double> advantage(problem.n_pairs());
   Table<double> noise(problem.n_pairs());
   problem.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
     for (const auto state : Range{begin, end}) {
       for (const auto pair : problem.pairs(state)) {
-        const auto [value, error] = drift<long double>(problem, state, pair, v.data());
-        advantage[pair] = static_cast<double>(problem.reward[pair] + value);
+        const auto [value, error] = wide_drift(problem, state, pair, v.data());
+        advantage[pair] = (Wide{problem.reward[pair]} + value).rounded();
         // The new reward's own relative error covers part of the old one's: a huge penalty on one
         // pair must not blur the others.
         const double covered = problem.rounding(pair) * std::abs(advantage[pair]);
-        noise[pair] =
-            std::max(static_cast<double>(error) + reward_error(problem, pair) - covered, 0.0);
+        noise[pair] = std::max(error + reward_error(problem, pair) - covered, 0.0);
       }
     }
   });
@@ -53,8 +70,8 @@ Bracket bracket(const Problem& problem, Values v, Values w, double capped, doubl
       std::int64_t safest = 0;
       for (const auto i : Range{0, pairs.size()}) {
         const std::int64_t pair = pairs.first + i;
-        const auto of_v = drift<double>(problem, state, pair, v.data());
-        const auto of_w = drift<double>(problem, state, pair, w.data());
+        const auto of_v = drift(problem, state, pair, v.data());
+        const auto of_w = drift(problem, state, pair, w.data());
         const double error = of_v.error + reward_error(problem, pair);
         const double fall = -of_w.value - of_w.error;
         advantage[i] = problem.reward[pair] + of_v.value;

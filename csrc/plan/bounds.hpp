@@ -4,30 +4,35 @@
 #include <cmath>
 
 #include "plan/problem.hpp"
+#include "plan/wide.hpp"
 
 namespace rlfast::plan {
 
 // A computed number, and a bound on its error.
 template <class Real>
 struct Rounded {
-  Real value, error;
+  Real value;
+  double error;
 };
 
 // γ Σ p v(s′) − v(s). Summing differences keeps the error small when values are large and close.
-template <class Real, class Value>
-Rounded<Real> drift(const Problem& problem, std::int64_t state, std::int64_t pair, const Value* v) {
-  const Real own = v[state];
-  Real sum = 0;
-  Real size = 0;
+inline Rounded<double> drift(const Problem& problem, std::int64_t state, std::int64_t pair,
+                             const double* v) {
+  const double own = v[state];
+  double sum = 0;
+  double size = 0;
   for (const auto k : problem.outcomes(pair)) {
-    const Real term = problem.probability[k] * (v[problem.next[k]] - own);
+    const double term = problem.probability[k] * (v[problem.next[k]] - own);
     sum += term;
     size += std::abs(term);
   }
-  const Real discounted = (1 - static_cast<Real>(problem.gamma)) * own;
-  const Real unit = problem.rounding(pair) * (std::numeric_limits<Real>::epsilon() / kEpsilon);
-  return {problem.gamma * sum - discounted, unit * (size + std::abs(discounted))};
+  const double discounted = (1 - problem.gamma) * own;
+  return {problem.gamma * sum - discounted, problem.rounding(pair) * (size + std::abs(discounted))};
 }
+
+// The same in extended precision.
+Rounded<Wide> wide_drift(const Problem& problem, std::int64_t state, std::int64_t pair,
+                         const double* v);
 
 // The problem whose rewards are the advantages r + γ Σ p v(s′) − v(s), found in extended precision.
 // Its values are the original's less v, so solving it refines v past the reach of plain rounding.

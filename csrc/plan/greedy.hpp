@@ -1,7 +1,7 @@
-// Backups of a sequence of values that settles, as in modified policy iteration.
+// Backups of a sequence of values that settles, as in modified policy iteration or a long horizon.
 //
-// A state's greedy pair leads its others by some margin. Until the values have moved by that much
-// relative to each other, it is still the best, and the state's other pairs need not be read.
+// No pair's value rises by more than γ times the largest rise of a state's. So each pair has a
+// ceiling, from when it was last read, and is not read again until that nears its state's best.
 #pragma once
 
 #include "plan/problem.hpp"
@@ -13,27 +13,37 @@ class Greedy {
  public:
   explicit Greedy(const Problem& problem);
 
-  // Writes Tv, exactly as `backup` does, and updates the choice.
+  // Writes Tv, as `backup` does, and updates the choice.
   Change backup(Values v, double* out, double tie, const Workers& workers);
+  // The same over the chosen pairs alone.
+  Change sweep(Values v, double* out, const Workers& workers);
 
   [[nodiscard]] std::span<const std::int64_t> choice() const { return choice_; }
-  // The states whose choice the last backup changed.
+  // In the last backup: the states whose choice changed, and the other pairs that were read.
   [[nodiscard]] std::int64_t n_changed() const { return n_changed_; }
-  // The chosen pairs. The next backup may rewrite them in place.
-  [[nodiscard]] const Problem& chain() const { return chain_; }
+  [[nodiscard]] std::int64_t n_read() const { return n_read_; }
 
  private:
-  // How far the difference between any two pairs' values can have moved since the last backup.
-  double note_values(Values v);
-  // Copies a state's chosen pair over its row of the chain, if it has the same shape.
+  Change backup_in_full(Values v, double* out, double tie, const Workers& workers);
+  Change review(Values v, double* out, double tie, const Workers& workers);
+  void raise_ceilings(Values v);
+  Change chosen_values(const double* v, double* out, Range states) const;
+
+  // Narrow rows are read faster from a copy that has them side by side.
+  void copy_chain(const Workers& workers);
+  // Copies a state's chosen pair over its row of the chain, if it has the same width.
   bool rewrite(std::int64_t state);
 
   Problem problem_;
   Problem chain_;
+  bool is_chain_current_ = false;
   Table<std::int64_t> choice_;
-  Table<double> lead_;
+  Table<double> ceiling_;  // these three are as in `Review`
+  Table<double> rival_;
+  double rise_ = 0;
   Table<double> last_v_;
   std::int64_t n_changed_ = 0;
+  std::int64_t n_read_ = 0;
 };
 
 }  // namespace rlfast::plan

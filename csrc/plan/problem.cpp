@@ -1,73 +1,23 @@
 #include "plan/problem.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <cstring>
+#include <functional>
 #include <mutex>
 
 #include "core/require.hpp"
+#include "plan/mean.hpp"
+#include "plan/repeats.hpp"
 
 namespace rlfast::plan {
 namespace {
 
-template <class T>
-std::span<const T> keep(Problem& problem, Table<T>&& table) {
-  auto kept = std::make_shared<const Table<T>>(std::move(table));
-  problem.owned.push_back(kept);
-  return *kept;
-}
-
-// Fills in what the kernels specialise on.
-void measure_shape(Problem& problem) {
-  std::int64_t narrowest = problem.n_outcomes();
-  std::int64_t widest = 0;
-  std::int64_t most_pairs = 0;
-  for (const auto pair : Range{0, problem.n_pairs()}) {
-    narrowest = std::min(narrowest, problem.outcomes(pair).size());
-    widest = std::max(widest, problem.outcomes(pair).size());
-  }
-  for (const auto state : Range{0, problem.n_states()}) {
-    most_pairs = std::max(most_pairs, problem.pairs(state).size());
-  }
+bool has_consecutive_successors(const Problem& problem, std::int64_t pair) {
+  const auto [first, last] = problem.outcomes(pair);
+  if (problem.next[last - 1] - problem.next[first] != last - 1 - first) return false;
   std::uint32_t breaks = 0;
-  for (std::int64_t pair = 0; pair < problem.n_pairs() && breaks == 0; ++pair) {
-    const auto [first, last] = problem.outcomes(pair);
-    for (const auto k : Range{first + 1, last}) breaks |= problem.next[k] - problem.next[k - 1] - 1;
-  }
-  problem.narrowest = narrowest;
-  problem.widest = widest;
-  problem.most_pairs = most_pairs;
-  problem.is_consecutive = breaks == 0;
-}
-
-// A mean of rewards, and how much of their size cancelled in it.
-struct Mean {
-  double sum = 0;
-  double size = 0;
-
-  void add(double weight, double reward) {
-    sum += weight * reward;
-    size += weight * std::abs(reward);
-  }
-  // What is zero but for rounding is zero: undiscounted loops depend on it.
-  [[nodiscard]] double value() const { return std::abs(sum) <= 2 * kEpsilon * size ? 0 : sum; }
-  [[nodiscard]] double cancelled() const { return size - std::abs(sum); }
-  [[nodiscard]] bool cancels_to_zero() const { return size > 0 && value() == 0; }
-};
-
-Mean mean_reward(const Model& model, Range outcomes) {
-  // Most models pay per pair, and then the probabilities need not be read.
-  const double first = model.reward[outcomes.first];
-  std::uint64_t differences = 0;
-  for (const auto k : outcomes) {
-    differences |=
-        std::bit_cast<std::uint64_t>(model.reward[k]) ^ std::bit_cast<std::uint64_t>(first);
-  }
-  if (differences == 0) return {first, std::abs(first)};
-  Mean mean;
-  for (const auto k : outcomes) mean.add(model.probability[k], model.reward[k]);
-  return mean;
+  for (const auto k : Range{first + 1, last}) breaks |= problem.next[k] - problem.next[k - 1] - 1;
+  return breaks == 0;
 }
 
 // Sends the outcomes that end an episode in a state that is not terminal to the sink instead.
@@ -78,20 +28,7 @@ void redirect_endings(Problem& problem, const Model& model) {
     if (next.empty()) next.assign(model.next_state.begin(), model.next_state.end());
     next[k] = static_cast<std::int32_t>(model.n_states());
   }
-  if (!next.empty()) problem.next = keep(problem, std::move(next));
-}
-
-void measure_mass(Problem& problem) {
-  problem.least_mass = 1;
-  problem.most_mass = 0;
-  for (const auto pair : Range{0, problem.n_pairs()}) {
-    double mass = 1;
-    for (const auto k : problem.outcomes(pair)) {
-      if (problem.is_terminal(problem.next[k])) mass -= problem.probability[k];
-    }
-    problem.least_mass = std::min(problem.least_mass, std::max(mass, 0.0));
-    problem.most_mass = std::max(problem.most_mass, mass);
-  }
+  if (!next.empty()) problem.next = problem.keep(std::move(next));
 }
 
 // A copy in which state s has the pairs that list(s, take) passes to take.
@@ -156,114 +93,96 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
   Problem copy = source;
   copy.owned.clear();
   copy.pair_noise = {};
-  copy.first_pair = keep(copy, std::move(first_pair));
-  if (!shares_offsets) copy.first_outcome = keep(copy, std::move(first_outcome));
-  copy.next = keep(copy, std::move(next));
-  copy.probability = keep(copy, std::move(probability));
-  copy.reward = keep(copy, std::move(reward));
-  measure_shape(copy);
+  copy.distinct = {};
+  copy.row_of_pair = {};
+  copy.first_pair = copy.keep(std::move(first_pair));
+  if (!shares_offsets) copy.first_outcome = copy.keep(std::move(first_outcome));
+  copy.next = copy.keep(std::move(next));
+  copy.probability = copy.keep(std::move(probability));
+  copy.reward = copy.keep(std::move(reward));
+  copy.measure_shape();
   return copy;
-}
-
-void require_size(const Model& model) {
-  require(model.n_states() < INT32_MAX && model.n_pairs() < INT32_MAX - model.n_states(),
-          "planning takes fewer than 2^31 states and legal pairs together");
 }
 
 }  // namespace
 
-Problem Problem::of_model(const Model& model, double gamma, double sign, const Workers& workers) {
-  require_size(model);
+void require_plannable(const Model& model) {
+  require(model.n_states() < INT32_MAX && model.n_pairs() < INT32_MAX - model.n_states(),
+          "planning takes fewer than 2^31 states and legal pairs together");
+}
+
+void Problem::measure_shape() {
+  std::int64_t least = n_outcomes();
+  std::int64_t most = 0;
+  for (const auto pair : Range{0, n_pairs()}) {
+    least = std::min(least, outcomes(pair).size());
+    most = std::max(most, outcomes(pair).size());
+  }
+  narrowest = least;
+  widest = most;
+  most = 0;
+  for (const auto state : Range{0, n_states()}) most = std::max(most, pairs(state).size());
+  most_pairs = most;
+
+  is_run = {};
+  if (mean_width() < kWideRow) return;
+  Table<std::uint8_t> runs(n_pairs());
+  for (const auto pair : Range{0, n_pairs()}) runs[pair] = has_consecutive_successors(*this, pair);
+  if (std::ranges::max(runs) != 0) is_run = keep(std::move(runs));
+}
+
+void Problem::measure_mass() {
+  least_mass = 1;
+  most_mass = 0;
+  for (const auto pair : Range{0, n_pairs()}) {
+    double mass = 1;
+    for (const auto k : outcomes(pair)) {
+      if (is_terminal(next[k])) mass -= probability[k];
+    }
+    least_mass = std::min(least_mass, std::max(mass, 0.0));
+    most_mass = std::max(most_mass, mass);
+  }
+}
+
+Problem Problem::of_model(const Model& model, const Workers& workers) {
+  require_plannable(model);
   Problem problem;
   Table<std::int64_t> first_pair(model.n_states() + 2);
   *std::ranges::copy(model.first_pair, first_pair.begin()).out = model.n_pairs();
-  problem.first_pair = keep(problem, std::move(first_pair));
+  problem.first_pair = problem.keep(std::move(first_pair));
   problem.first_outcome = model.first_outcome;
   problem.next = model.next_state;
   problem.probability = model.probability;
-  problem.gamma = gamma;
+  problem.gamma = 1;
 
   Table<double> reward(model.n_pairs());
-  double cancelled = 0;
+  Cancellation cancellation;
   bool can_end = false;
   std::mutex merging;
-  workers.for_blocks(
-      model.n_pairs(), model.n_outcomes(), [&](std::int64_t begin, std::int64_t end) {
-        double most = 0;
-        bool has_inexact_zero = false;
-        for (const auto pair : Range{begin, end}) {
-          const Mean mean = mean_reward(model, problem.outcomes(pair));
-          reward[pair] = sign * mean.value();
-          most = std::max(most, mean.cancelled());
-          has_inexact_zero |= mean.cancels_to_zero();
-        }
-        const Range all{model.first_outcome[begin], model.first_outcome[end]};
-        const bool ends =
-            std::memchr(model.terminated.data() + all.first, 1, all.size()) != nullptr;
-        const std::scoped_lock lock(merging);
-        cancelled = std::max(cancelled, most);
-        problem.zeros_are_exact &= !has_inexact_zero;
-        can_end |= ends;
-      });
-  problem.reward = keep(problem, std::move(reward));
+  const auto average = [&](std::int64_t begin, std::int64_t end) {
+    Cancellation part;
+    for (const auto pair : Range{begin, end}) {
+      const Mean mean = mean_reward(model, problem.outcomes(pair));
+      reward[pair] = mean.value();
+      part.note(mean);
+    }
+    const Range all{model.first_outcome[begin], model.first_outcome[end]};
+    const bool ends = std::memchr(model.terminated.data() + all.first, 1, all.size()) != nullptr;
+    const std::scoped_lock lock(merging);
+    cancellation.merge(part);
+    can_end |= ends;
+  };
+  workers.for_blocks(model.n_pairs(), model.n_outcomes(), average);
+  problem.reward = problem.keep(std::move(reward));
   problem.least_mass = 1;
   if (can_end) {
     redirect_endings(problem, model);
-    measure_mass(problem);
+    problem.measure_mass();
   }
-  measure_shape(problem);
-  problem.reward_noise = problem.rounding() * cancelled;
+  problem.measure_shape();
+  cancellation.charge(problem);
+  find_repeats(problem, workers);
   return problem;
-}
-
-Problem Problem::of_policy(const Model& model, Values weights, double gamma) {
-  require_size(model);
-  require(std::ssize(weights) == model.n_pairs(), "a policy needs a weight per pair");
-  const auto outcomes_of = [&](std::int64_t pair) {
-    return weights[pair] > 0 ? Range{model.first_outcome[pair], model.first_outcome[pair + 1]}
-                             : Range{0, 0};
-  };
-  std::int64_t n_outcomes = 0;
-  for (const auto pair : Range{0, model.n_pairs()}) n_outcomes += outcomes_of(pair).size();
-
-  const auto sink = static_cast<std::int32_t>(model.n_states());
-  Table<std::int64_t> first_pair(sink + 2);
-  Table<std::int64_t> first_outcome(sink + 1);
-  Table<std::int32_t> next(n_outcomes);
-  Table<double> probability(n_outcomes);
-  Table<double> reward(sink);
-  std::int64_t n_pairs = 0;
-  std::int64_t to = first_outcome[0] = 0;
-  double cancelled = 0;
-  Problem chain;
-  for (const auto state : Range{0, sink}) {
-    first_pair[state] = n_pairs;
-    Mean mean;
-    for (const auto pair : Range{model.first_pair[state], model.first_pair[state + 1]}) {
-      for (const auto k : outcomes_of(pair)) {
-        next[to] = model.terminated[k] ? sink : model.next_state[k];
-        probability[to] = weights[pair] * model.probability[k];
-        mean.add(probability[to++], model.reward[k]);
-      }
-    }
-    if (to == first_outcome[n_pairs]) continue;
-    cancelled = std::max(cancelled, mean.cancelled());
-    chain.zeros_are_exact &= !mean.cancels_to_zero();
-    reward[n_pairs] = mean.value();
-    first_outcome[++n_pairs] = to;
-  }
-  first_pair[sink] = first_pair[sink + 1] = n_pairs;
-
-  chain.first_pair = keep(chain, std::move(first_pair));
-  chain.first_outcome = keep(chain, std::move(first_outcome)).first(n_pairs + 1);
-  chain.next = keep(chain, std::move(next));
-  chain.probability = keep(chain, std::move(probability));
-  chain.reward = keep(chain, std::move(reward)).first(n_pairs);
-  chain.gamma = gamma;
-  measure_mass(chain);
-  measure_shape(chain);
-  chain.reward_noise = chain.rounding() * cancelled;
-  return chain;
 }
 
 Problem Problem::follow(std::span<const std::int64_t> choice, const Workers& workers) const {
@@ -292,7 +211,7 @@ Problem Problem::regroup(std::span<const std::int64_t> first, std::span<const st
     for (const auto i : Range{first[state], first[state + 1]}) take(pairs[i]);
   };
   Problem grouped = copy_pairs(*this, list, renamed, workers);
-  measure_mass(grouped);
+  grouped.measure_mass();
   return grouped;
 }
 
@@ -309,10 +228,18 @@ Problem Problem::reorder(std::span<const std::int32_t> order, const Workers& wor
 Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const {
   require(std::ssize(rewards) == n_pairs(), "a problem needs a reward per pair");
   Problem changed = *this;
-  changed.reward = keep(changed, std::move(rewards));
+  changed.reward = changed.keep(std::move(rewards));
   changed.reward_noise = noise.empty() ? 0 : std::ranges::max(noise);
   changed.zeros_are_exact = noise.empty();
-  changed.pair_noise = keep(changed, std::move(noise));
+  changed.pair_noise = changed.keep(std::move(noise));
+  return changed;
+}
+
+Problem Problem::negated() const {
+  Table<double> costs(n_pairs());
+  std::ranges::transform(reward, costs.begin(), std::negate{});
+  Problem changed = *this;
+  changed.reward = changed.keep(std::move(costs));
   return changed;
 }
 

@@ -32,6 +32,8 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 // In a choice of one pair per state, none. In a list of pairs, one that stops and pays nothing.
 inline constexpr std::int64_t kNoPair = -1;
+// From this many outcomes on, a row is read at full speed wherever it lies.
+inline constexpr std::int64_t kWideRow = 16;
 
 // The indices from `first` up to `last`, for range-based loops.
 struct Range {
@@ -63,15 +65,19 @@ struct Problem {
   double most_mass = 1;
   std::int64_t narrowest = 0;  // the fewest and the most outcomes of a pair
   std::int64_t widest = 0;
-  std::int64_t most_pairs = 0;  // of a state
-  bool is_consecutive = false;  // each pair's successors are s, s + 1, s + 2, ...
+  std::int64_t most_pairs = 0;   // of a state
+  std::int64_t most_merged = 0;  // outcomes that were added to another, in one pair
+
+  // Whether each pair's successors are s, s + 1, s + 2, ...; empty if rows are narrow or none is.
+  std::span<const std::uint8_t> is_run;
+  // A pair for each distinct row of transitions, and each pair's row; empty unless most repeat.
+  std::span<const std::int64_t> distinct;
+  std::span<const std::int32_t> row_of_pair;
 
   std::vector<std::shared_ptr<const void>> owned;  // the arrays that are not the model's
 
-  // The rewards are the model's times `sign`. The model must outlive the problem.
-  static Problem of_model(const Model& model, double gamma, double sign, const Workers& workers);
-  // One pair per state, which mixes the model's pairs by their weights.
-  static Problem of_policy(const Model& model, Values weights, double gamma);
+  // With no discount. The model must outlive the problem.
+  static Problem of_model(const Model& model, const Workers& workers);
 
   // Only the chosen pair of each state.
   [[nodiscard]] Problem follow(std::span<const std::int64_t> choice, const Workers& workers) const;
@@ -83,10 +89,24 @@ struct Problem {
   // State i is order[i]. This problem must outlive the result.
   [[nodiscard]] Problem reorder(std::span<const std::int32_t> order, const Workers& workers) const;
   [[nodiscard]] Problem with_rewards(Table<double> rewards, Table<double> noise = {}) const;
+  [[nodiscard]] Problem negated() const;
+
+  // For those who make a problem: keep an array alive, and fill in what the kernels specialise on.
+  template <class T>
+  std::span<const T> keep(Table<T>&& table) {
+    auto kept = std::make_shared<const Table<T>>(std::move(table));
+    owned.push_back(kept);
+    return *kept;
+  }
+  void measure_shape();
+  void measure_mass();
 
   [[nodiscard]] std::int64_t n_states() const { return std::ssize(first_pair) - 1; }
   [[nodiscard]] std::int64_t n_pairs() const { return std::ssize(reward); }
   [[nodiscard]] std::int64_t n_outcomes() const { return std::ssize(next); }
+  [[nodiscard]] std::int64_t mean_width() const {
+    return n_outcomes() / std::max<std::int64_t>(n_pairs(), 1);
+  }
   [[nodiscard]] bool is_terminal(std::int64_t state) const {
     return first_pair[state] == first_pair[state + 1];
   }
@@ -105,8 +125,8 @@ struct Problem {
     return rounding_of(outcomes(pair).size());
   }
   [[nodiscard]] double rounding() const { return rounding_of(widest); }
-  static double rounding_of(std::int64_t terms) {
-    return static_cast<double>(terms + 4) * kEpsilon;
+  [[nodiscard]] double rounding_of(std::int64_t terms) const {
+    return static_cast<double>(terms + most_merged + 4) * kEpsilon;
   }
 
   // Calls visit(begin, end) on blocks of states.
@@ -115,5 +135,8 @@ struct Problem {
     workers.for_blocks(n_states(), n_outcomes() + n_states(), visit);
   }
 };
+
+// Throws if the model's states and pairs cannot be numbered in 32 bits.
+void require_plannable(const Model& model);
 
 }  // namespace rlfast::plan

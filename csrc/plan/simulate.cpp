@@ -38,12 +38,14 @@ class Sampler {
 
 }  // namespace
 
-Episodes simulate(const Model& model, const Simulation& simulation, const Workers& workers) {
-  require(std::ssize(simulation.weights) == model.n_pairs() && simulation.episodes >= 0,
-          "a simulation needs a weight per pair and a number of episodes");
+Episodes simulate(const Policy& policy, const Simulation& simulation, const Workers& workers) {
+  require(policy.n_stages() > 0 && simulation.episodes >= 0,
+          "a simulation needs a policy and a number of episodes");
+  const Model& model = policy.model;
+  const std::int64_t last_stage = policy.n_stages() - 1;
   const std::array<std::int64_t, 2> all_states{0, model.n_states()};
   const Sampler starts(all_states, model.start);
-  const Sampler pairs(model.first_pair, simulation.weights);
+  const Sampler entries(policy.first, policy.weight);
   const Sampler outcomes(model.first_outcome, model.probability);
   const std::int64_t count = simulation.episodes;
   Episodes result{
@@ -57,7 +59,8 @@ Episodes simulate(const Model& model, const Simulation& simulation, const Worker
     double discount = 1;
     bool has_ended = model.is_terminal(state);
     while (!has_ended && length < simulation.time_limit) {
-      const std::int64_t k = outcomes.draw(pairs.draw(state, random), random);
+      const std::int64_t row = std::min(length, last_stage) * model.n_states() + state;
+      const std::int64_t k = outcomes.draw(policy.pair[entries.draw(row, random)], random);
       double reward = model.reward[k];
       if (!model.reward_std.empty()) reward += model.reward_std[k] * random.normal();
       if (simulation.record) {

@@ -1,12 +1,11 @@
 // Episodes of a fixed policy. Episode i draws from stream i of the seed.
 #pragma once
 
-#include "plan/problem.hpp"
+#include "plan/policy.hpp"
 
 namespace rlfast::plan {
 
 struct Simulation {
-  Values weights;  // of each pair under the policy
   double gamma;
   std::int64_t episodes;
   std::int64_t time_limit;
@@ -22,6 +21,7 @@ struct Episodes {
   Table<double> rewards;
 };
 
-Episodes simulate(const Model& model, const Simulation& simulation, const Workers& workers);
+// Step t follows stage t of the policy, or its last.
+Episodes simulate(const Policy& policy, const Simulation& simulation, const Workers& workers);
 
 }  // namespace rlfast::plan

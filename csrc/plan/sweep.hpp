@@ -30,10 +30,9 @@ struct Change {
 inline double tie_margin(double best, double tie) { return std::min(tie, 1e-7 * std::abs(best)); }
 
 // The position of the first of `count` values that ties with their maximum, `best`.
-template <class Real>
-[[gnu::always_inline]] inline std::int64_t first_tied(const Real* q, std::int64_t count, Real best,
-                                                      double tie) {
-  const Real enough = best - tie_margin(static_cast<double>(best), tie);
+[[gnu::always_inline]] inline std::int64_t first_tied(const double* q, std::int64_t count,
+                                                      double best, double tie) {
+  const double enough = best - tie_margin(best, tie);
   std::int64_t first = 0;
   for (std::int64_t i = count; i-- > 0;) first = q[i] >= enough ? i : first;
   return first;
@@ -48,21 +47,32 @@ Change backup(const Problem& problem, const double* v, double* out, std::int64_t
 template <Level>
 Change change_between(const double* before, const double* after, std::int64_t count);
 
-// A backup that trusts each chosen pair while its lead over the state's others lasts.
+// Each writes the values of some states' chosen pairs: from a chain of them, or where they lie.
+template <Level>
+Change follow_chain(const Problem& chain, const double* v, double* out, Range states);
+template <Level>
+Change follow_choice(const Problem& problem, const std::int64_t* choice, const double* v,
+                     double* out, Range states);
+
+// A backup that reads only the pairs that might match their state's chosen one.
 struct Review {
   const double* v;
-  const Problem& chain;  // the chosen pairs
-  double drift;          // what every lead has lost since the last review
+  double rise;
   double tie;
-  double* out;
+  double* out;  // comes with the chosen pairs' values
   std::int64_t* choice;
-  double* lead;
+  double* ceiling;  // a pair's value is at most this plus `rise`; −∞ for a chosen pair
+  double* rival;    // at least the highest ceiling in each state
 };
 
-// Appends the states whose choice changes to `changed`.
+struct Reviewed {
+  Change change;
+  std::vector<std::int64_t> changed;  // the states with a new choice
+  std::int64_t n_read = 0;
+};
+
 template <Level>
-Change review_choice(const Problem& problem, const Review& review, Range states,
-                     std::vector<std::int64_t>& changed);
+Reviewed review_choice(const Problem& problem, const Review& review, Range states);
 
 // Updates some states in index order: v(s) += max over pairs of stretch · (q − v(s)).
 template <Level>

@@ -1,5 +1,6 @@
 #include "plan/sweep.hpp"
 
+#include <array>
 #include <mutex>
 #include <utility>
 
@@ -12,7 +13,8 @@ using plan::Problem;
 using plan::Range;
 using Reals = Vector<double>;
 
-constexpr std::int64_t kAhead = 384;
+constexpr auto kLanes = static_cast<std::int64_t>(Reals::size);
+constexpr std::int64_t kAhead = 384;  // outcomes
 
 // The forms of Σ p v(s′) for one pair. Each holds its pointers by value, so that a store to v does
 // not make the compiler load them again.
@@ -68,29 +70,45 @@ struct RaggedRows : Rows {
   }
 };
 
-// Dense and banded rows need neither their indices nor a gather.
-struct ConsecutiveRows : Rows {
+// Dense and banded rows need neither their indices nor a gather. Every level keeps eight partial
+// sums, so that all give the same bits.
+struct RunRows : RaggedRows {
+  const std::uint8_t* is_run;
+
   double operator()(std::int64_t pair, const double* v) const {
-    constexpr auto kLanes = static_cast<std::int64_t>(Reals::size);
+    if (is_run[pair] == 0) return RaggedRows::operator()(pair, v);
     const std::int64_t count = first[pair + 1] - first[pair];
     const double* p = probability + first[pair];
     v += next[first[pair]];
     const auto product = [&](std::int64_t i) {
       return Reals::load_unaligned(p + i) * Reals::load_unaligned(v + i);
     };
-    Reals totals(0.0);
+    std::array<Reals, 8 / kLanes> totals;
+    totals.fill(Reals(0.0));
     std::int64_t i = 0;
-    for (; i + 2 * kLanes <= count; i += 2 * kLanes) totals += product(i) + product(i + kLanes);
-    double total = xsimd::reduce_add(totals);
-    for (; i < count; ++i) total += p[i] * v[i];
-    return total;
+    for (; i + 16 <= count; i += 16) {
+      __builtin_prefetch(p + i + ahead);
+      __builtin_prefetch(p + i + ahead + 8);
+      for (std::int64_t j = 0; j < 8; j += kLanes) {
+        totals[j / kLanes] += product(i + j) + product(i + j + 8);
+      }
+    }
+    if (i + 8 <= count) {
+      for (std::int64_t j = 0; j < 8; j += kLanes) totals[j / kLanes] += product(i + j);
+      i += 8;
+    }
+    double rest = 0;
+    for (; i < count; ++i) rest += p[i] * v[i];
+    std::array<double, 8> x;
+    for (std::int64_t j = 0; j < 8; j += kLanes) totals[j / kLanes].store_unaligned(&x[j]);
+    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7])) + rest;
   }
 };
 
 template <class Call>
 auto with_rows(const Problem& problem, const Call& call) {
   const Rows rows{problem.first_outcome.data(), problem.next.data(), problem.probability.data()};
-  if (problem.is_consecutive && problem.widest >= 16) return call(ConsecutiveRows{rows});
+  if (!problem.is_run.empty()) return call(RunRows{{rows}, problem.is_run.data()});
   switch (problem.narrowest == problem.widest ? problem.widest : 0) {
     case 1:
       return call(FixedRows<1>{rows});
@@ -109,17 +127,97 @@ auto with_rows(const Problem& problem, const Call& call) {
   }
 }
 
-// Writes the values of a run of pairs.
-void fill_pair_values(const Problem& problem, const double* v, Range pairs, double* q) {
-  with_rows(problem, [&](const auto expected) {
-    const double gamma = problem.gamma;
-    const double* reward = problem.reward.data();
-    for (const auto pair : pairs) q[pair - pairs.first] = reward[pair] + gamma * expected(pair, v);
+// Writes Σ p v(s′) for each of a list of pairs, and 0 for no pair.
+void fill_expectations(const Problem& problem, const double* v, std::span<const std::int64_t> pairs,
+                       double* out) {
+  const std::int64_t count = std::ssize(pairs);
+  const std::int64_t distance = std::min<std::int64_t>(kAhead / (problem.mean_width() + 1), 24);
+  with_rows(problem, [&](auto expected) {
+    for (const auto i : Range{0, count}) {
+      // Prefetch the rows that the list comes to, not those in its gaps.
+      const std::int64_t later = pairs[std::min(i + distance, count - 1)];
+      if (distance > 0 && later != plan::kNoPair && pairs[i] != plan::kNoPair) {
+        expected.ahead = expected.start(later) - expected.start(pairs[i]);
+        __builtin_prefetch(expected.probability + expected.start(later + 1) - 1);
+        __builtin_prefetch(expected.next + expected.start(later + 1) - 1);
+        __builtin_prefetch(&problem.reward[later]);
+      }
+      out[i] = pairs[i] == plan::kNoPair ? 0 : expected(pairs[i], v);
+    }
   });
 }
 
+// The values of the pairs for one v, by the shortest way that the problem and v allow.
+class Lookahead {
+ public:
+  Lookahead(const Problem& problem, const double* v) : problem_(problem), v_(v) {}
+
+  Lookahead(const Problem& problem, const double* v, const plan::Workers& workers)
+      : problem_(problem),
+        v_(v),
+        is_zero_(std::all_of(v, v + problem.n_states(), [](double x) { return x == 0; })),
+        of_row_(is_zero_ ? 0 : problem.distinct.size()) {
+    const std::int64_t n_rows = std::ssize(of_row_);
+    if (n_rows == 0) return;
+    workers.for_blocks(n_rows, n_rows * problem.mean_width(), [&](auto begin, auto end) {
+      fill_expectations(problem, v, problem.distinct.subspan(begin, end - begin), &of_row_[begin]);
+    });
+  }
+
+  void fill(Range pairs, double* q) const {
+    const double gamma = problem_.gamma;
+    const double* reward = problem_.reward.data();
+    const auto fill_by = [=, v = v_](const auto expected) {
+      for (const auto pair : pairs)
+        q[pair - pairs.first] = reward[pair] + gamma * expected(pair, v);
+    };
+    if (is_zero_) {
+      std::copy_n(reward + pairs.first, pairs.size(), q);
+    } else if (of_row_.empty()) {
+      with_rows(problem_, fill_by);
+    } else {
+      fill_by([of_row = of_row_.data(), row = problem_.row_of_pair.data()](auto pair, auto /*v*/) {
+        return of_row[row[pair]];
+      });
+    }
+  }
+
+  // The outcomes, or their like, that filling every pair takes.
+  [[nodiscard]] std::int64_t work() const {
+    return is_zero_ || !of_row_.empty() ? 2 * problem_.n_pairs() : problem_.n_outcomes();
+  }
+
+ private:
+  const Problem& problem_;
+  const double* v_;
+  bool is_zero_ = false;
+  plan::Table<double> of_row_;
+};
+
+[[gnu::always_inline]] inline double largest(const double* q, std::int64_t count) {
+  double best = q[0];
+  if (count < 2 * kLanes) {
+    for (const auto i : Range{1, count}) best = std::max(best, q[i]);
+    return best;
+  }
+  Reals bests = Reals::load_unaligned(q + count - kLanes);
+  for (std::int64_t i = 0; i + kLanes < count; i += kLanes) {
+    bests = xsimd::max(bests, Reals::load_unaligned(q + i));
+  }
+  return xsimd::reduce_max(bests);
+}
+
+// `first_tied`, which first passes over whole vectors of a long row.
+[[gnu::always_inline]] inline std::int64_t find_tied(const double* q, std::int64_t count,
+                                                     double best, double tie) {
+  if (count < 16) return plan::first_tied(q, count, best, tie);
+  const Reals enough(best - plan::tie_margin(best, tie));
+  std::int64_t i = 0;
+  while (i + kLanes < count && !xsimd::any(Reals::load_unaligned(q + i) >= enough)) i += kLanes;
+  return i + plan::first_tied(q + i, std::min(kLanes, count - i), best, tie);
+}
+
 plan::Change change_between(const double* before, const double* after, std::int64_t count) {
-  constexpr auto kLanes = static_cast<std::int64_t>(Reals::size);
   Reals low(plan::kInfinity);
   Reals high(-plan::kInfinity);
   Reals size(0.0);
@@ -136,16 +234,28 @@ plan::Change change_between(const double* before, const double* after, std::int6
   return change;
 }
 
-std::int64_t batch_states(const Problem& problem) {
-  constexpr std::int64_t kPairs = 512;
-  return kPairs / std::max<std::int64_t>(problem.most_pairs, 1) + 1;
+// The same over the states that are not terminal.
+plan::Change live_change(const Problem& problem, const double* v, const double* out, Range states) {
+  const auto first = problem.first_pair.subspan(states.first, states.size() + 1);
+  if (std::ranges::adjacent_find(first) == first.end()) {
+    return change_between(v + states.first, out + states.first, states.size());
+  }
+  plan::Change change;
+  for (const auto state : states) {
+    if (!problem.is_terminal(state)) change.add(v[state], out[state]);
+  }
+  return change;
+}
+
+std::int64_t batch_states(const Problem& problem, std::int64_t n_pairs) {
+  return n_pairs / std::max<std::int64_t>(problem.most_pairs, 1) + 1;
 }
 
 // Values come a batch of pairs at a time: that loop has no branch to mispredict, so the loads of
-// many pairs overlap. `is_zero` says that v is 0 everywhere.
-plan::Change backup_block(const Problem& problem, const double* v, bool is_zero, double* out,
-                          std::int64_t* choice, double tie, Range states) {
-  const std::int64_t batch_size = batch_states(problem);
+// many pairs overlap.
+plan::Change backup_block(const Problem& problem, const Lookahead& ahead, const double* v,
+                          double* out, std::int64_t* choice, double tie, Range states) {
+  const std::int64_t batch_size = batch_states(problem, 512);
   plan::Table<double> batch(std::min(batch_size * problem.most_pairs, problem.n_pairs()));
   const std::int64_t* first_pair = problem.first_pair.data();
   plan::Change change;
@@ -153,73 +263,112 @@ plan::Change backup_block(const Problem& problem, const double* v, bool is_zero,
     const std::int64_t end = std::min(begin + batch_size, states.last);
     const Range pairs{first_pair[begin], first_pair[end]};
     if (problem.most_pairs == 1 && pairs.size() == end - begin && choice == nullptr) {
-      fill_pair_values(problem, v, pairs, out + begin);
+      ahead.fill(pairs, out + begin);
       change.merge(change_between(v + begin, out + begin, end - begin));
       continue;
     }
-    if (!is_zero) fill_pair_values(problem, v, pairs, batch.data());
-    const double* q = is_zero ? problem.reward.data() + pairs.first : batch.data();
+    ahead.fill(pairs, batch.data());
+    const double* q = batch.data();
     for (const auto state : Range{begin, end}) {
       const std::int64_t count = first_pair[state + 1] - first_pair[state];
-      if (count == 0) {
-        out[state] = 0;
-        if (choice != nullptr) choice[state] = plan::kNoPair;
-        continue;
+      const double best = count == 0 ? 0 : largest(q, count);
+      if (choice != nullptr) {
+        choice[state] =
+            count == 0 ? plan::kNoPair : first_pair[state] + find_tied(q, count, best, tie);
       }
-      double best = q[0];
-      for (const auto i : Range{1, count}) best = std::max(best, q[i]);
-      if (choice != nullptr)
-        choice[state] = first_pair[state] + plan::first_tied(q, count, best, tie);
-      change.add(v[state], best);
       out[state] = best;
       q += count;
     }
+    change.merge(live_change(problem, v, out, {begin, end}));
   }
   return change;
 }
 
-// Backs up each of a list of states in full, a batch at a time like `backup_block`.
-template <class Expected>
-void rechoose(const Problem& problem, Expected expected, const plan::Review& review,
-              std::span<const std::int64_t> states, std::vector<std::int64_t>& changed) {
-  const double gamma = problem.gamma;
-  const double* reward = problem.reward.data();
-  const std::int64_t count = std::ssize(states);
-  const std::int64_t batch_size = batch_states(problem);
-  const std::int64_t states_ahead = kAhead * problem.n_states() / (problem.n_outcomes() + 1);
-  plan::Table<double> batch(batch_size * problem.most_pairs);
-  for (std::int64_t begin = 0; begin < count; begin += batch_size) {
-    const Range some{begin, std::min(begin + batch_size, count)};
-    double* q = batch.data();
-    for (const auto i : some) {
-      // Prefetch the rows that the list comes to, not those in its gaps.
-      if (states_ahead > 0 && i + states_ahead < count) {
-        const std::int64_t later = states[i + states_ahead];
-        expected.ahead = expected.start(problem.first_pair[later]) -
-                         expected.start(problem.first_pair[states[i]]);
-        __builtin_prefetch(reward + problem.first_pair[later]);
+// Reviews states a batch at a time, like `backup_block`: it lists the pairs in doubt, finds their
+// values in one loop, and then chooses among them.
+class Reviewer {
+ public:
+  Reviewer(const Problem& problem, const plan::Review& review, std::int64_t batch_size)
+      : problem_(problem),
+        review_(review),
+        states_(batch_size),
+        ends_(batch_size),
+        pairs_(batch_size * problem.most_pairs + 1),
+        q_(pairs_.size()) {}
+
+  void review(Range states, plan::Reviewed& result) {
+    const std::int64_t n_doubtful = list_states(states);
+    std::int64_t n_listed = 0;
+    for (const auto i : Range{0, n_doubtful})
+      ends_[i] = n_listed = list_pairs(states_[i], n_listed);
+    fill_expectations(problem_, review_.v, std::span(pairs_).first(n_listed), q_.data());
+    for (const auto i : Range{0, n_doubtful}) {
+      if (choose(states_[i], {i == 0 ? 0 : ends_[i - 1], ends_[i]})) {
+        result.changed.push_back(states_[i]);
       }
-      for (const auto pair : problem.pairs(states[i]))
-        *q++ = reward[pair] + gamma * expected(pair, review.v);
     }
-    q = batch.data();
-    for (const auto i : some) {
-      const std::int64_t state = states[i];
-      const Range pairs = problem.pairs(state);
-      double best = -plan::kInfinity;
-      double second = -plan::kInfinity;
-      for (const auto j : Range{0, pairs.size()}) {
-        second = std::max(second, std::min(best, q[j]));
-        best = std::max(best, q[j]);
-      }
-      const std::int64_t chosen = pairs.first + plan::first_tied(q, pairs.size(), best, review.tie);
-      if (std::exchange(review.choice[state], chosen) != chosen) changed.push_back(state);
-      review.out[state] = best;
-      review.lead[state] = best - second;
-      q += pairs.size();
-    }
+    result.n_read += n_listed;
+    result.change.merge(live_change(problem_, review_.v, review_.out, states));
   }
-}
+
+ private:
+  // A pair whose ceiling is lower can neither beat the chosen pair nor tie with it.
+  [[nodiscard]] double bar(std::int64_t state) const {
+    const double own = review_.out[state];
+    return own - 4 * plan::kEpsilon * std::abs(own) - (review_.tie + review_.rise);
+  }
+
+  std::int64_t list_states(Range states) {
+    std::int64_t count = 0;
+    for (const auto state : states) {
+      states_[count] = state;
+      count += !(review_.rival[state] < bar(state)) && !problem_.is_terminal(state);
+    }
+    return count;
+  }
+
+  std::int64_t list_pairs(std::int64_t state, std::int64_t count) {
+    const double least = bar(state);
+    for (const auto pair : problem_.pairs(state)) {
+      pairs_[count] = pair;
+      count += !(review_.ceiling[pair] < least);
+    }
+    return count;
+  }
+
+  // Returns whether the choice changed.
+  bool choose(std::int64_t state, Range listed) {
+    const std::int64_t old = review_.choice[state];
+    const double own = review_.out[state];
+    double best = own;
+    for (const auto i : listed) {
+      q_[i] = problem_.reward[pairs_[i]] + problem_.gamma * q_[i];
+      review_.ceiling[pairs_[i]] = q_[i] - review_.rise;
+      best = std::max(best, q_[i]);
+    }
+    const double enough = best - plan::tie_margin(best, review_.tie);
+    std::int64_t chosen = own >= enough ? old : INT64_MAX;
+    for (const auto i : listed) chosen = std::min(chosen, q_[i] >= enough ? pairs_[i] : INT64_MAX);
+    if (chosen == INT64_MAX) chosen = old;  // the values have overflowed
+
+    const Range pairs = problem_.pairs(state);
+    review_.ceiling[old] = own - review_.rise;
+    review_.ceiling[chosen] = -plan::kInfinity;
+    double rival = -plan::kInfinity;
+    for (const auto pair : pairs) rival = std::max(rival, review_.ceiling[pair]);
+    review_.rival[state] = rival;
+    review_.out[state] = best;
+    review_.choice[state] = chosen;
+    return chosen != old;
+  }
+
+  const Problem& problem_;
+  plan::Review review_;
+  plan::Table<std::int64_t> states_;  // in doubt
+  plan::Table<std::int64_t> ends_;    // of each one's part of `pairs_`
+  plan::Table<std::int64_t> pairs_;
+  plan::Table<double> q_;
+};
 
 template <class Expected>
 plan::Change sweep_block(const Problem& problem, const Expected expected, const float* stretch,
@@ -250,12 +399,13 @@ using RLFAST_LEVEL::kLevel;
 template <>
 Change backup<kLevel>(const Problem& problem, const double* v, double* out, std::int64_t* choice,
                       double tie, const Workers& workers) {
-  const bool is_zero = std::all_of(v, v + problem.n_states(), [](double x) { return x == 0; });
+  const RLFAST_LEVEL::Lookahead ahead(problem, v, workers);
   Change change;
   std::mutex merging;
-  problem.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
+  const std::int64_t n_states = problem.n_states();
+  workers.for_blocks(n_states, ahead.work() + n_states, [&](std::int64_t begin, std::int64_t end) {
     const Change part =
-        RLFAST_LEVEL::backup_block(problem, v, is_zero, out, choice, tie, {begin, end});
+        RLFAST_LEVEL::backup_block(problem, ahead, v, out, choice, tie, {begin, end});
     const std::scoped_lock lock(merging);
     change.merge(part);
   });
@@ -268,26 +418,31 @@ Change change_between<kLevel>(const double* before, const double* after, std::in
 }
 
 template <>
-Change review_choice<kLevel>(const Problem& problem, const Review& review, Range states,
-                             std::vector<std::int64_t>& changed) {
-  Table<std::int64_t> doubtful(states.size());
-  std::int64_t count = 0;
+Change follow_chain<kLevel>(const Problem& chain, const double* v, double* out, Range states) {
+  return RLFAST_LEVEL::backup_block(chain, {chain, v}, v, out, nullptr, 0, states);
+}
+
+template <>
+Change follow_choice<kLevel>(const Problem& problem, const std::int64_t* choice, const double* v,
+                             double* out, Range states) {
+  const std::span pairs(choice + states.first, choice + states.last);
+  RLFAST_LEVEL::fill_expectations(problem, v, pairs, out + states.first);
   for (const auto state : states) {
-    review.lead[state] -= review.drift;
-    doubtful[count] = state;
-    count += !(review.lead[state] > review.tie) && !problem.is_terminal(state);
+    if (choice[state] == kNoPair) continue;
+    out[state] = problem.reward[choice[state]] + problem.gamma * out[state];
   }
-  if (count < states.size()) {
-    RLFAST_LEVEL::backup_block(review.chain, review.v, false, review.out, nullptr, 0, states);
+  return RLFAST_LEVEL::live_change(problem, v, out, states);
+}
+
+template <>
+Reviewed review_choice<kLevel>(const Problem& problem, const Review& review, Range states) {
+  const std::int64_t size = std::min(RLFAST_LEVEL::batch_states(problem, 4096), states.size());
+  RLFAST_LEVEL::Reviewer reviewer(problem, review, size);
+  Reviewed result;
+  for (std::int64_t begin = states.first; begin < states.last; begin += size) {
+    reviewer.review({begin, std::min(begin + size, states.last)}, result);
   }
-  RLFAST_LEVEL::with_rows(problem, [&](const auto expected) {
-    RLFAST_LEVEL::rechoose(problem, expected, review, std::span(doubtful).first(count), changed);
-  });
-  Change change;
-  for (const auto state : states) {
-    if (!problem.is_terminal(state)) change.add(review.v[state], review.out[state]);
-  }
-  return change;
+  return result;
 }
 
 template <>
@@ -301,10 +456,10 @@ Change sweep_in_place<kLevel>(const Problem& problem, const float* stretch, doub
 template <>
 void pair_values<kLevel>(const Problem& problem, const double* v, double* q,
                          const Workers& workers) {
-  workers.for_blocks(problem.n_pairs(), problem.n_outcomes(),
-                     [&](std::int64_t begin, std::int64_t end) {
-                       RLFAST_LEVEL::fill_pair_values(problem, v, {begin, end}, q + begin);
-                     });
+  const RLFAST_LEVEL::Lookahead ahead(problem, v, workers);
+  workers.for_blocks(problem.n_pairs(), ahead.work(), [&](std::int64_t begin, std::int64_t end) {
+    ahead.fill({begin, end}, q + begin);
+  });
 }
 
 template <>

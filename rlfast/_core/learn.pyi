@@ -87,7 +87,7 @@ def sweep(
     values: numpy.typing.NDArray[numpy.float64],
     q: numpy.typing.NDArray[numpy.float64],
     steps: numpy.typing.NDArray[numpy.int64],
-    has_diverged: numpy.typing.NDArray[numpy.bool],
+    has_diverged: numpy.typing.NDArray[numpy.bool_],
     threads: typing.SupportsInt | typing.SupportsIndex,
     progress: typing.Any,
 ) -> None: ...

@@ -18,6 +18,6 @@ class Model:
         probability: numpy.typing.NDArray[numpy.float64],
         reward: numpy.typing.NDArray[numpy.float64],
         reward_std: numpy.typing.NDArray[numpy.float64],
-        terminated: numpy.typing.NDArray[numpy.bool],
+        terminated: numpy.typing.NDArray[numpy.bool_],
         start: numpy.typing.NDArray[numpy.float64],
     ) -> None: ...

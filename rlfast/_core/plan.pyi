@@ -7,29 +7,11 @@ import numpy.typing
 
 import rlfast._core.model
 
-__all__: list[str] = ["GaussSeidel", "Greedy", "Problem", "simulate"]
+__all__: list[str] = ["GaussSeidel", "Greedy", "Policy", "Problem"]
 
 class Problem:
-    @staticmethod
-    def of_actions(
-        model: rlfast._core.model.Model,
-        actions: typing.Annotated[numpy.typing.ArrayLike, numpy.int64],
-        gamma: typing.SupportsFloat | typing.SupportsIndex,
-        threads: typing.SupportsInt | typing.SupportsIndex,
-    ) -> Problem: ...
-    @staticmethod
-    def of_weights(
-        model: rlfast._core.model.Model,
-        weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-        gamma: typing.SupportsFloat | typing.SupportsIndex,
-        threads: typing.SupportsInt | typing.SupportsIndex,
-    ) -> Problem: ...
     def __init__(
-        self,
-        model: rlfast._core.model.Model,
-        gamma: typing.SupportsFloat | typing.SupportsIndex,
-        sign: typing.SupportsFloat | typing.SupportsIndex,
-        threads: typing.SupportsInt | typing.SupportsIndex,
+        self, model: rlfast._core.model.Model, threads: typing.SupportsInt | typing.SupportsIndex
     ) -> None: ...
     def backup(
         self,
@@ -49,8 +31,8 @@ class Problem:
         self, budget: typing.SupportsFloat | typing.SupportsIndex
     ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.float64]] | None: ...
     def end_components(
-        self, candidates: typing.Annotated[numpy.typing.ArrayLike, numpy.bool]
-    ) -> tuple[numpy.typing.NDArray[numpy.bool], numpy.typing.NDArray[numpy.int32]]: ...
+        self, candidates: typing.Annotated[numpy.typing.ArrayLike, numpy.bool_]
+    ) -> tuple[numpy.typing.NDArray[numpy.bool_], numpy.typing.NDArray[numpy.int32]]: ...
     def endless_totals(
         self,
     ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int32]]: ...
@@ -60,13 +42,20 @@ class Problem:
         self,
         final: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
         horizon: typing.SupportsInt | typing.SupportsIndex,
-        choose: bool,
         tol: typing.SupportsFloat | typing.SupportsIndex,
+        sign: typing.SupportsFloat | typing.SupportsIndex = 1.0,
+        action: typing.Annotated[numpy.typing.ArrayLike, numpy.int32] | None = None,
     ) -> tuple[numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int64], float]: ...
     def neighbourhood(self, enough: typing.SupportsInt | typing.SupportsIndex) -> int: ...
     def pair_values(
         self, v: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]
     ) -> numpy.typing.NDArray[numpy.float64]: ...
+    def posed(
+        self,
+        gamma: typing.SupportsFloat | typing.SupportsIndex,
+        sign: typing.SupportsFloat | typing.SupportsIndex,
+        threads: typing.SupportsInt | typing.SupportsIndex,
+    ) -> Problem: ...
     def regroup(
         self,
         first: typing.Annotated[numpy.typing.ArrayLike, numpy.int64],
@@ -132,24 +121,37 @@ class Greedy:
     ) -> tuple[
         numpy.typing.NDArray[numpy.float64], numpy.typing.NDArray[numpy.int64], float, float, float
     ]: ...
-    @property
-    def chain(self) -> Problem: ...
+    def sweep(
+        self, v: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]
+    ) -> tuple[numpy.typing.NDArray[numpy.float64], float, float, float]: ...
     @property
     def n_changed(self) -> int: ...
 
-def simulate(
-    model: rlfast._core.model.Model,
-    weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
-    gamma: typing.SupportsFloat | typing.SupportsIndex,
-    episodes: typing.SupportsInt | typing.SupportsIndex,
-    time_limit: typing.SupportsInt | typing.SupportsIndex,
-    seed: typing.SupportsInt | typing.SupportsIndex,
-    record: bool,
-    threads: typing.SupportsInt | typing.SupportsIndex,
-) -> tuple[
-    numpy.typing.NDArray[numpy.float64],
-    numpy.typing.NDArray[numpy.int64],
-    numpy.typing.NDArray[numpy.uint8],
-    numpy.typing.NDArray[numpy.int64],
-    numpy.typing.NDArray[numpy.float64],
-]: ...
+class Policy:
+    def __init__(self, model: rlfast._core.model.Model) -> None: ...
+    def add_actions(
+        self, actions: typing.Annotated[numpy.typing.ArrayLike, numpy.int64]
+    ) -> bool: ...
+    def add_weights(
+        self, weights: typing.Annotated[numpy.typing.ArrayLike, numpy.float64]
+    ) -> None: ...
+    def chain(
+        self,
+        gamma: typing.SupportsFloat | typing.SupportsIndex,
+        threads: typing.SupportsInt | typing.SupportsIndex,
+    ) -> Problem: ...
+    def simulate(
+        self,
+        gamma: typing.SupportsFloat | typing.SupportsIndex,
+        episodes: typing.SupportsInt | typing.SupportsIndex,
+        time_limit: typing.SupportsInt | typing.SupportsIndex,
+        seed: typing.SupportsInt | typing.SupportsIndex,
+        record: bool,
+        threads: typing.SupportsInt | typing.SupportsIndex,
+    ) -> tuple[
+        numpy.typing.NDArray[numpy.float64],
+        numpy.typing.NDArray[numpy.int64],
+        numpy.typing.NDArray[numpy.uint8],
+        numpy.typing.NDArray[numpy.int64],
+        numpy.typing.NDArray[numpy.float64],
+    ]: ...

@@ -1,11 +1,11 @@
 from __future__ import annotations
 
 import collections.abc
+import types
 import typing
 
 import numpy
 import numpy.typing
-import typing_extensions
 
 __all__: list[str] = ["Interner", "gather"]
 
@@ -25,7 +25,7 @@ class Interner:
     def strings(self) -> list[str]: ...
 
 def gather(
-    stream: typing_extensions.CapsuleType,
+    stream: types.CapsuleType,
     interners: collections.abc.Sequence[Interner],
     find_integers: bool,
     max_rows: typing.SupportsInt | typing.SupportsIndex,

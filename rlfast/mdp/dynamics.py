@@ -1,5 +1,6 @@
 """The arrays of a model, built and checked from one row per outcome."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,9 +50,18 @@ class Outcomes(NamedTuple):
     terminated: Flags
     reward_std: Floats | None = None
 
-    def take(self, rows: Integers | Flags) -> Outcomes:
-        """The chosen rows."""
-        return Outcomes._make(None if column is None else column[rows] for column in self)
+
+class Pairs(NamedTuple):
+    """Outcomes grouped by pair, in order but not yet checked. A model takes over the arrays."""
+
+    state: Integers  # (pairs)
+    action: Integers  # (pairs)
+    first_outcome: Integers  # (pairs + 1), ascending
+    next_state: Indices  # (outcomes), as are the rest
+    probability: Floats
+    reward: Floats
+    reward_std: Floats  # or empty
+    terminated: Flags
 
 
 def frozen[Array: np.ndarray[Any, Any]](array: Array) -> Array:
@@ -60,18 +70,45 @@ def frozen[Array: np.ndarray[Any, Any]](array: Array) -> Array:
     return np.frombuffer(memory, array.dtype).reshape(array.shape)  # type: ignore[return-value]
 
 
-def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
-    """Group outcomes by state and action, and check them. ``rows`` is neither kept nor changed."""
-    if not len(rows.state):
+def build_dynamics(states: Labels, actions: Labels, outcomes: Outcomes | Pairs) -> Dynamics:
+    """Check outcomes, and scale their probabilities. ``Outcomes`` are neither kept nor changed."""
+    if not len(outcomes.state):
         raise ValueError("a model needs at least one outcome")
     if max(len(states), len(actions)) > MAX_LABELS:
         raise ValueError(f"a model has at most {MAX_LABELS:,} states and as many actions")
-    _check_numbers(states, actions, rows)
+    sizes = len(states), len(actions)
+    pairs = outcomes if isinstance(outcomes, Pairs) else _grouped(outcomes, *sizes)
+    _, action, first_outcome, next_state, probability, reward, noise, ends = pairs
 
-    key = pair_keys(rows.state, rows.action, len(actions))
-    order = sort_stably(key, len(states) * len(actions)) if (key[1:] < key[:-1]).any() else None
+    def describe(pair: Any) -> str:
+        return describe_pair(states[pairs.state[pair]], actions[action[pair]])
+
+    _check_numbers(pairs, describe)
+    with np.errstate(over="ignore"):
+        total = np.add.reduceat(probability, first_outcome[:-1])
+    for pair in np.flatnonzero(np.abs(total - 1) > SUM_TOLERANCE)[:1]:
+        raise ValueError(f"the probabilities of {describe(pair)} sum to {total[pair]:.9g}, not 1")
+    if (total != 1).any():
+        _divide_rows(probability, np.diff(first_outcome), total)
+
+    n_legal = np.bincount(pairs.state, minlength=len(states))
+    reward += 0.0  # no negative zeros
+    if not n_legal.all():
+        ends |= (n_legal == 0)[next_state]
+    columns: list[Any] = [next_state, probability, reward, noise, ends]
+    if probability.min() == 0:
+        is_possible = probability > 0
+        first_outcome = np.concatenate([[0], np.cumsum(is_possible)])[first_outcome]
+        columns = [column[is_possible] if len(column) else column for column in columns]
+    first_pair = np.concatenate([[0], np.cumsum(n_legal)])
+    return Dynamics(first_pair, action.astype(np.int32), first_outcome, *columns)
+
+
+def _grouped(rows: Outcomes, n_states: int, n_actions: int) -> Pairs:
+    key = pair_keys(rows.state, rows.action, n_actions)
+    order = sort_stably(key, n_states * n_actions) if (key[1:] < key[:-1]).any() else None
     first_outcome = run_starts(key)
-    pair_state, pair_action = np.divmod(key[first_outcome[:-1]], len(actions))
+    state, action = np.divmod(key[first_outcome[:-1]], n_actions)
     del key
 
     def own(column: Any, dtype: Any) -> Any:
@@ -79,30 +116,25 @@ def build_dynamics(states: Labels, actions: Labels, rows: Outcomes) -> Dynamics:
             return column.astype(dtype)
         return column.astype(dtype, copy=False).take(order)
 
-    probability = own(rows.probability, np.float64)
-    with np.errstate(over="ignore"):
-        total = np.add.reduceat(probability, first_outcome[:-1])
-    for pair in np.flatnonzero(np.abs(total - 1) > SUM_TOLERANCE)[:1]:
-        where = describe_pair(states[pair_state[pair]], actions[pair_action[pair]])
-        raise ValueError(f"the probabilities of {where} sum to {total[pair]:.9g}, not 1")
-    if (total != 1).any():
-        probability /= np.repeat(total, np.diff(first_outcome))
-
-    n_legal = np.bincount(pair_state, minlength=len(states))
-    next_state, reward = own(rows.next_state, np.int32), own(rows.reward, np.float64)
-    reward += 0.0  # no negative zeros
-    ends = own(rows.terminated, bool) if rows.terminated.any() else np.zeros(len(reward), bool)
-    if not n_legal.all():
-        ends |= (n_legal == 0)[next_state]
     has_noise = rows.reward_std is not None and rows.reward_std.any()
-    noise = own(rows.reward_std, np.float64) if has_noise else np.empty(0)
-    columns: list[Any] = [next_state, probability, reward, noise, ends]
-    if not probability.all():
-        is_possible = probability > 0
-        first_outcome = np.concatenate([[0], np.cumsum(is_possible)])[first_outcome]
-        columns = [column[is_possible] if len(column) else column for column in columns]
-    first_pair = np.concatenate([[0], np.cumsum(n_legal)])
-    return Dynamics(first_pair, pair_action.astype(np.int32), first_outcome, *columns)
+    return Pairs(
+        state,
+        action,
+        first_outcome,
+        own(rows.next_state, np.int32),
+        own(rows.probability, np.float64),
+        own(rows.reward, np.float64),
+        own(rows.reward_std, np.float64) if has_noise else np.empty(0),
+        own(rows.terminated, bool) if rows.terminated.any() else np.zeros(len(rows.state), bool),
+    )
+
+
+def _divide_rows(values: Floats, widths: Integers, divisors: Floats) -> None:
+    if (widths == widths[0]).all():  # which needs no second array as long as the values
+        table = values.reshape(len(widths), -1)
+        table /= divisors[:, None]
+    else:
+        values /= np.repeat(divisors, widths)
 
 
 def saved_dynamics(states: Labels, actions: Labels, record: dict[str, Any]) -> Dynamics:
@@ -146,21 +178,14 @@ def describe_pair(state: object, action: object) -> str:
     return f"state {state!r}, action {action!r}"
 
 
-def _check_numbers(states: Labels, actions: Labels, rows: Outcomes) -> None:
-    columns = {
-        "probability": rows.probability,
-        "reward": rows.reward,
-        "reward_std": rows.reward_std,
-    }
-    for name, column in columns.items():
-        if column is None:
-            continue
-        is_valid, rule = np.isfinite(column), "finite"
-        if name != "reward":
-            is_valid, rule = is_valid & (column >= 0), "finite and not negative"
-        if not is_valid.all():
-            row = int(is_valid.argmin())
-            where = describe_pair(states[rows.state[row]], actions[rows.action[row]])
+def _check_numbers(pairs: Pairs, describe: Callable[[Any], str]) -> None:
+    most = np.finfo(np.float64).max
+    for name, least in ("probability", 0), ("reward", -most), ("reward_std", 0):
+        column = getattr(pairs, name)
+        if not least <= column.min(initial=0) <= column.max(initial=0) <= most:
+            row = ((column >= least) & (column <= most)).argmin()
+            where = describe(np.searchsorted(pairs.first_outcome, row, side="right") - 1)
+            rule = "finite" if least else "finite and not negative"
             raise ValueError(f"a {name} of {where} is {column[row]}; it must be {rule}")
 
 

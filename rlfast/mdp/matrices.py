@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlfast import _checks
-from rlfast._types import Flags, Floats
-from rlfast.mdp.dynamics import MAX_TABLE_CELLS, Outcomes, describe_pair
+from rlfast._types import Flags, Floats, Indices, Integers
+from rlfast.mdp.dynamics import MAX_TABLE_CELLS, Pairs, describe_pair
 from rlfast.mdp.labels import Labels
 
 _SHAPES = {
@@ -16,44 +16,41 @@ _SHAPES = {
 }
 
 
-class _Entries(NamedTuple):
-    """The nonzeros of P, which is seen as a matrix with one row per pair."""
+class _Rows(NamedTuple):
+    """The legal pairs in order, and where each is in P, seen as a matrix with a row per pair."""
 
     n_states: int
     n_actions: int
-    row: Any
-    state: Any
-    action: Any
-    next_state: Any
-    probability: Floats
+    state: Integers
+    action: Integers
+    row: Integers
 
 
 def outcomes_of_matrices(
     P: Any, R: Any, layout: str, terminal: Any, legal: Any
-) -> tuple[Labels, Labels, Outcomes]:
+) -> tuple[Labels, Labels, Pairs]:
     """The states, actions and outcomes of the arguments of ``MDP.from_arrays``."""
     _checks.one_of("layout", layout, _SHAPES)
-    entries = _entries(_as_matrix("P", P, layout), layout)
-    is_legal = _legal_pairs(entries.n_states, entries.n_actions, terminal, legal)
+    P = _with_a_row_per_pair(_as_matrix("P", P, layout), layout)
+    n_states, n_actions = P.shape[1], P.shape[0] // P.shape[1]
+    pair = np.flatnonzero(_legal_pairs(n_states, n_actions, terminal, legal))
+    state = pair // n_actions
+    action = pair - state * n_actions
+    row = pair if layout == "sas" else action * n_states + state
+    rows = _Rows(n_states, n_actions, state, action, row)
 
-    is_missing = is_legal.copy()
-    is_missing[entries.state, entries.action] = False
-    for state, action in np.argwhere(is_missing)[:1].tolist():
+    is_whole = layout == "sas" and len(row) == P.shape[0]
+    widths, next_state, probability = _nonzeros(P if is_whole else P[row])
+    for empty in np.flatnonzero(widths == 0)[:1]:
+        where = describe_pair(int(state[empty]), int(action[empty]))
         raise ValueError(
-            f"the probabilities of {describe_pair(state, action)} sum to 0, not 1; "
+            f"the probabilities of {where} sum to 0, not 1; "
             "mark illegal actions with legal= and end states with terminal="
         )
-    outcomes = Outcomes(
-        entries.state,
-        entries.action,
-        entries.next_state,
-        entries.probability,
-        _rewards(_as_matrix("R", R, layout), entries, layout),
-        np.zeros(len(entries.state), bool),
-    )
-    if not is_legal.all():
-        outcomes = outcomes.take(is_legal[entries.state, entries.action])
-    return Labels(range(entries.n_states)), Labels(range(entries.n_actions)), outcomes
+    reward = _rewards(_as_matrix("R", R, layout), rows, widths, next_state, layout)
+    first, ends = np.cumulative_sum(widths, include_initial=True), np.zeros(len(reward), bool)
+    pairs = Pairs(state, action, first, next_state, probability, reward, np.empty(0), ends)
+    return Labels(range(n_states)), Labels(range(n_actions)), pairs
 
 
 def _is_sparse(matrix: Any) -> bool:
@@ -75,7 +72,7 @@ def _as_matrix(name: str, given: Any, layout: str) -> Any:
     return given if _is_sparse(given) else _checks.floats(name, given)
 
 
-def _entries(P: Any, layout: str) -> _Entries:
+def _with_a_row_per_pair(P: Any, layout: str) -> Any:
     n_states = P.shape[-1] if P.ndim else 0
     fits = n_states and 0 not in P.shape and P.ndim in (2, 3)
     if fits and P.ndim == 3:
@@ -87,46 +84,50 @@ def _entries(P: Any, layout: str) -> _Entries:
     if math.prod(P.shape[:-1]) > MAX_TABLE_CELLS:
         raise ValueError(f"P has shape {P.shape}, past the limit of {MAX_TABLE_CELLS:,} rows")
     P = P.reshape(-1, n_states)
+    if not _is_sparse(P):
+        return P
+    import scipy.sparse
+
+    rows = scipy.sparse.csr_array(P)
+    rows.check_format()  # a matrix that was made from raw indices may point anywhere
+    return rows
+
+
+def _nonzeros(P: Any) -> tuple[Integers, Indices, Floats]:
+    """Their count in each row, and new arrays of their columns and values."""
     if _is_sparse(P):
-        nonzeros = P.tocoo(copy=False)
-        row, next_state, probability = nonzeros.row, nonzeros.col, nonzeros.data
-    else:
-        row, next_state = np.nonzero(P)
-        probability = P[row, next_state]
-    n_actions = P.shape[0] // n_states
-    state, action = np.divmod(row, n_actions) if layout == "sas" else np.divmod(row, n_states)[::-1]
-    probability = _checks.floats("P", probability)
-    return _Entries(n_states, n_actions, row, state, action, next_state, probability)
+        probability = np.array(_checks.floats("P", P.data))
+        return np.diff(P.indptr).astype(np.int64), P.indices.astype(np.int32), probability
+    is_entry = P != 0
+    columns = np.broadcast_to(np.arange(P.shape[1], dtype=np.int32), P.shape)
+    if is_entry.all():
+        return np.full(len(P), P.shape[1], np.int64), columns.flatten(), P.flatten()
+    return np.count_nonzero(is_entry, axis=1), columns[is_entry], P[is_entry]
 
 
-def _rewards(R: Any, entries: _Entries, layout: str) -> Floats:
-    S, A = entries.n_states, entries.n_actions
+def _rewards(R: Any, rows: _Rows, widths: Integers, next_state: Indices, layout: str) -> Floats:
+    S, A = rows.n_states, rows.n_actions
     per_transition = ((S * A, S), (S, A, S) if layout == "sas" else (A, S, S))
-    if _is_sparse(R):
-        if R.shape in per_transition:
-            found = R.reshape(S * A, S).tocsr()[entries.row, entries.next_state]
-            return _checks.floats("R", found).ravel()
-        if math.prod(R.shape) <= S * A:
-            R = _checks.floats("R", R.toarray())
+    if _is_sparse(R) and R.shape not in per_transition and math.prod(R.shape) <= S * A:
+        R = _checks.floats("R", R.toarray())
+    rewards: Floats
     if R.shape == (S,):
-        index: Any = entries.state
-    elif R.shape == (S, A):
-        index = entries.state, entries.action
+        rewards = R[rows.state].repeat(widths)
+    elif R.shape == (S, A) and not _is_sparse(R):
+        rewards = R[rows.state, rows.action].repeat(widths)
     elif R.shape == (S * A,):
-        index = entries.row
-    elif R.shape == per_transition[0]:
-        index = entries.row, entries.next_state
-    elif R.shape == per_transition[1]:
-        pair = entries.state, entries.action
-        index = *(pair if layout == "sas" else pair[::-1]), entries.next_state
+        rewards = R[rows.row].repeat(widths)
+    elif R.shape in per_transition:
+        R = R.reshape(S * A, S)
+        found = (R.tocsr() if _is_sparse(R) else R)[rows.row.repeat(widths), next_state]
+        rewards = _checks.floats("R", found).ravel()
     elif R.shape in ((1, S), (1, 1, S)):
-        R, index = R.ravel(), entries.next_state
+        rewards = R.ravel()[next_state]
     else:
         raise ValueError(
             f"R has shape {R.shape}; with {S} states and {A} actions it must be {(S,)} per state, "
             f"{(S, A)} per pair, {(1, S)} per state arrived in, or the shape of P"
         )
-    rewards: Floats = R[index]
     return rewards
 
 

@@ -9,7 +9,15 @@ from rlfast._types import Floats
 from rlfast.planning._converge import Answer
 from rlfast.planning._linear import ChainSolver
 from rlfast.planning._methods import METHODS, TIE_SHARE, Pace, Step
-from rlfast.planning._problem import Backup, Problem, back_up, ending_chances, is_live
+from rlfast.planning._problem import (
+    Backup,
+    Problem,
+    Sweep,
+    back_up,
+    chain_size,
+    ending_chances,
+    is_live,
+)
 
 # Each sweep moves the values only this share of the way, so that periodic chains settle too.
 _DAMPING = 0.8
@@ -64,12 +72,12 @@ class Average:
             backup = Backup(*greedy.backup(h, self.floor))
             work += self._problem.n_outcomes
             yield (step := self._step(method, h, backup, work))
-            h, chain = h + _DAMPING * (backup.v - h), greedy.chain
+            h = h + _DAMPING * (backup.v - h)
             for _ in range(0 if method == "value_iteration" else 16):
-                backup = back_up(chain, h)
-                h = h + _DAMPING * (backup.v - h)
-                work += chain.n_outcomes
-                if backup.high - backup.low < 0.05 * step.residual:
+                swept = Sweep(*greedy.sweep(h))
+                h = h + _DAMPING * (swept.v - h)
+                work += chain_size(self._problem)
+                if swept.high - swept.low < 0.05 * step.residual:
                     break
             h = self._relative(h)
 

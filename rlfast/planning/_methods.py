@@ -12,7 +12,7 @@ import numpy as np
 from rlfast._core.plan import GaussSeidel, Greedy
 from rlfast._types import Flags, Floats, Integers
 from rlfast.planning._linear import ChainSolver
-from rlfast.planning._problem import NO_PAIR, Backup, Problem, back_up, is_live
+from rlfast.planning._problem import NO_PAIR, Backup, Problem, Sweep, back_up, chain_size, is_live
 from rlfast.planning.errors import EndlessLoop
 
 # Actions tie within this share of the goal. A greedy method's residual may stop falling there.
@@ -40,7 +40,7 @@ def contraction(problem: Problem) -> float:
     return factor if factor < 1 - 1e-7 else 1
 
 
-def remaining_range(problem: Problem, backup: Backup) -> tuple[float, float]:
+def remaining_range(problem: Problem, backup: Backup | Sweep) -> tuple[float, float]:
     """The bounds of MacQueen and Porteus on v* − Tv, for a contraction."""
     least, most = problem.gamma * problem.least_mass, contraction(problem)
     near, far = least / (1 - least), most / (1 - most)
@@ -54,7 +54,7 @@ def best_shift(lower: float, upper: float) -> tuple[float, float]:
     return (lower + upper) / 2, (upper - lower) / 2
 
 
-def residual_of(problem: Problem, backup: Backup) -> float:
+def residual_of(problem: Problem, backup: Backup | Sweep) -> float:
     """The size of Tv − v, less what a shift of all values would mend."""
     if contraction(problem) == 1:
         return max(-backup.low, backup.high, 0)
@@ -86,22 +86,24 @@ def modified_policy_iteration(
         work += problem.n_outcomes
         yield Step("modified_policy_iteration", v.view, residual, backup.size, work, backup)
 
-        chain, changed = greedy.chain, greedy.n_changed
-        enough = max(residual * min(0.03, changed / problem.n_states), TIE_SHARE * goal)
-        v, sweeps = _sweep_chain(chain, backup.v, enough, most_sweeps)
-        work += sweeps * chain.n_outcomes
+        changed = greedy.n_changed / problem.n_states
+        enough = max(residual * min(0.03, changed), TIE_SHARE * goal)
+        v, sweeps = _sweep_choice(problem, greedy, backup.v, enough, most_sweeps)
+        work += sweeps * chain_size(problem)
 
 
-def _sweep_chain(chain: Problem, v: Floats, enough: float, most: int) -> tuple[Floats, int]:
+def _sweep_choice(
+    problem: Problem, greedy: Greedy, v: Floats, enough: float, most: int
+) -> tuple[Floats, int]:
     """Sweep until the residual is small enough. Returns the values and the count of sweeps."""
     for sweep in range(1, most + 1):
-        backup = back_up(chain, v)
-        if residual_of(chain, backup) <= enough:
-            return backup.v, sweep
-        if chain.least_mass < 1 and sweep % 8 == 0:
-            v = _extrapolated(v, backup.v, back_up(chain, backup.v).v)
+        swept = Sweep(*greedy.sweep(v))
+        if residual_of(problem, swept) <= enough:
+            return swept.v, sweep
+        if problem.least_mass < 1 and sweep % 8 == 0:
+            v = _extrapolated(v, swept.v, greedy.sweep(swept.v)[0])
         else:
-            v = backup.v
+            v = swept.v
     return v, most
 
 
@@ -151,10 +153,14 @@ def policy_iteration(
     goal: float,
     linear: ChainSolver,
     choice: Integers | None = None,
+    v: Floats | None = None,
 ) -> Iterator[Step]:
-    """Evaluate exactly, then change only the actions that are beaten by more than rounding."""
+    """Evaluate exactly, then change only the actions that are beaten by more than rounding.
+
+    It starts from ``choice`` and its values ``v``, where they are known.
+    """
     choice = first_policy(problem, v0) if choice is None else choice
-    v = linear.values(problem.follow(choice), v0)
+    v = linear.values(problem.follow(choice), v0) if v is None else v
     while True:
         backup = back_up(problem, v, 0)
         yield Step(
@@ -214,19 +220,33 @@ def signed_totals(chain: Problem, totals: Floats) -> Floats:
     return np.where(is_clear, np.copysign(np.inf, gain), totals)
 
 
+def _is_small(problem: Problem) -> bool:
+    return problem.n_states <= 128 and problem.n_outcomes <= 8192
+
+
+def _spread(problem: Problem) -> int:
+    """How many states lie near each one, at the least, in a model that mixes fast."""
+    return min(4096, problem.n_states // 2)
+
+
+def mixes_fast(problem: Problem) -> bool:
+    """Whether a few steps reach so many states that sweeps are likely to beat elimination."""
+    return not _is_small(problem) and problem.neighbourhood(_spread(problem)) == _spread(problem)
+
+
 def automatic(
     problem: Problem, v0: Floats | None, goal: float, linear: ChainSolver
 ) -> Iterator[Step]:
     """Sweeps that suit the model's shape, until their pace shows that linear algebra is cheaper."""
-    if problem.n_states <= 128 and problem.n_outcomes <= 8192:
+    if _is_small(problem):
         yield from policy_iteration(problem, v0, goal, linear)
         return
-    spread = min(4096, problem.n_states // 2)
+    spread = _spread(problem)
     near = problem.neighbourhood(spread)
     if near < min(spread, 64) and problem.gamma > 0.9:  # like a queue, whose chains are banded
         choice = first_policy(problem, v0)
-        if linear.eliminate(problem.follow(choice)):
-            yield from policy_iteration(problem, v0, goal, linear, choice)
+        if found := linear.eliminate(problem.follow(choice)):
+            yield from policy_iteration(problem, v0, goal, linear, choice, found[0])
             return
     method = gauss_seidel if near < spread and problem.has_goal() else modified_policy_iteration
     sweep = problem.n_outcomes
@@ -244,12 +264,13 @@ def automatic(
                 continue
             v = step.values()
             choice = first_policy(problem, v)
-            if is_hopeless or problem.follow(choice).eliminate(budget):
+            found = None if is_hopeless else problem.follow(choice).eliminate(budget)
+            if is_hopeless or found:
                 break
             refused = budget
     del step  # it holds the method's copy of the problem
     linear.budget = 2 * budget
-    yield from policy_iteration(problem, v, goal, linear, choice)
+    yield from policy_iteration(problem, v, goal, linear, choice, found[0] if found else None)
 
 
 class Pace:

@@ -4,16 +4,18 @@ A problem has one state more than its model, a terminal sink, and always maximis
 the index of one pair for each state, or ``NO_PAIR``; a *chain* is a problem with one pair a state.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlfast import _checks
+from rlfast._core.plan import Policy
 from rlfast._core.plan import Problem as Problem
-from rlfast._models import kernel_model
+from rlfast._models import kernel_model, once_per_model
 from rlfast._types import Flags, Floats, Integers
 from rlfast.mdp import MDP, Log
-from rlfast.mdp.policies import pair_probabilities
+from rlfast.mdp.policies import pair_probabilities, policy_array
 
 NO_PAIR = -1
 
@@ -23,6 +25,15 @@ class Backup(NamedTuple):
 
     v: Floats
     choice: Integers
+    low: float
+    high: float
+    size: float
+
+
+class Sweep(NamedTuple):
+    """A backup over the chosen pairs alone."""
+
+    v: Floats
     low: float
     high: float
     size: float
@@ -44,15 +55,45 @@ def require_model(mdp: object) -> None:
         )
 
 
+@once_per_model
+def _prepared(mdp: MDP, threads: int) -> Problem:
+    return Problem(kernel_model(mdp), threads)
+
+
+def problem_of(mdp: MDP, gamma: float, sign: float, threads: int) -> Problem:
+    """The problem of maximising ``sign`` times the model's rewards."""
+    return _prepared(mdp, threads).posed(gamma, sign, threads)
+
+
+def kernel_policy(mdp: MDP, stages: Iterable[Any]) -> Policy:
+    """A policy from one for each step, in any of the forms that users give."""
+    policy = Policy(kernel_model(mdp))
+    for stage in stages:
+        is_indices = type(stage) is np.ndarray and stage.dtype.kind == "i" and stage.ndim == 1
+        if not (is_indices and policy.add_actions(stage)):  # the general path says what is wrong
+            policy.add_weights(pair_probabilities(mdp, stage))
+    return policy
+
+
 def chain_of(mdp: MDP, policy: Any, gamma: float, threads: int) -> Problem:
-    """The chain of a policy in any of the forms that users give."""
-    model = kernel_model(mdp)
-    if type(policy) is np.ndarray and policy.dtype.kind == "i" and policy.ndim == 1:
-        try:
-            return Problem.of_actions(model, policy, gamma, threads)
-        except ValueError:
-            pass  # the general path says what is wrong
-    return Problem.of_weights(model, pair_probabilities(mdp, policy), gamma, threads)
+    """The chain of a policy that is the same at every step."""
+    return kernel_policy(mdp, [policy]).chain(gamma, threads)
+
+
+def steps_of(mdp: MDP, policy: Any, horizon: int | None) -> int | None:
+    """H for a policy of shape (H, S) or (H, S, A), and None for any other.
+
+    Where H = S = A, a square of integers is a policy for each step only if H is the horizon.
+    """
+    if not isinstance(policy, np.ndarray | list | tuple):
+        return None
+    array = policy if isinstance(policy, np.ndarray) else policy_array("policy", policy)
+    table = mdp.n_states, mdp.n_actions
+    if array.shape == table and not (
+        len(array) == horizon and np.asarray(policy).dtype.kind in "iu"
+    ):
+        return None
+    return len(array) if array.size and array.shape[1:] in (table, table[:1]) else None
 
 
 def given_values(mdp: MDP, name: str, values: Any) -> Floats:
@@ -71,6 +112,11 @@ def is_live(problem: Problem) -> Flags:
     first = problem.first_pair
     live: Flags = first[1:] > first[:-1]
     return live
+
+
+def chain_size(problem: Problem) -> float:
+    """The outcomes in a typical chain."""
+    return problem.n_outcomes * problem.n_states / max(len(problem.reward), problem.n_states)
 
 
 def pair_states(problem: Problem) -> Integers:

@@ -9,11 +9,11 @@ from rlfast import _checks
 from rlfast._types import Floats, Integers
 from rlfast._values import NO_ACTION
 from rlfast.mdp import MDP, Log
-from rlfast.mdp.policies import pair_probabilities, policy_array
+from rlfast.mdp.policies import pair_probabilities
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, Effort, converge
 from rlfast.planning._episodic import solve_total
-from rlfast.planning._methods import signed_totals
+from rlfast.planning._methods import mixes_fast, signed_totals
 from rlfast.planning._objective import (
     MAX_ITERATIONS,
     deliver,
@@ -22,7 +22,7 @@ from rlfast.planning._objective import (
     model_to_plan,
     objective_of,
 )
-from rlfast.planning._problem import Problem, chain_of, without
+from rlfast.planning._problem import Problem, chain_of, steps_of, without
 from rlfast.planning.errors import EndlessLoop
 from rlfast.planning.results import Evaluation, value_at_start
 
@@ -70,7 +70,7 @@ def evaluate(
     last, workers = final_values(mdp, objective, final), _checks.threads(threads)
     steps, endless = objective.horizon, None
 
-    if steps is not None and _is_per_step(mdp, policy, steps):
+    if steps is not None and steps_of(mdp, policy, steps) == steps:
         policies = [_plain(mdp, each) for each in policy]
         answer = _induct_in_turn(mdp, policies, objective.gamma, last, effort.tol, workers)
         actions = np.array([_likeliest(mdp, each) for each in policies])
@@ -80,14 +80,14 @@ def evaluate(
         actions = _likeliest(mdp, policy)
         with effort.watch:
             if steps is not None:
-                answer = Answer(*chain.induct(last, steps, False, effort.tol))
+                answer = Answer(*chain.induct(last, steps, effort.tol))
                 actions = np.broadcast_to(actions, (steps, mdp.n_states))
             elif objective.average:
                 answer = converge(Average, chain, None, effort)
             else:
                 answer, endless = _total(chain, effort)
 
-    v = answer.v[..., :-1] if endless is None else (answer.v + endless)[:-1]
+    v = (answer.v if endless is None else answer.v + endless)[..., : mdp.n_states]
     gain = answer.gain[:-1] if isinstance(answer.gain, np.ndarray) else answer.gain
     start_value = value_at_start(mdp, v, gain)
     result = Evaluation(
@@ -120,7 +120,7 @@ def _total(chain: Problem, effort: Effort) -> tuple[Answer, Floats | None]:
             endless = signed_totals(chain, totals)
             chain = without(chain, (closed_class >= 0) | (totals != 0))
     v = None
-    if found := effort.linear.eliminate(chain):
+    if not mixes_fast(chain) and (found := effort.linear.eliminate(chain)):
         v, time = found
         error = chain.bracket(v, time, math.inf, 0)[0] * float(time.max())
         if error <= effort.tol or not np.isfinite(v).all():
@@ -129,24 +129,15 @@ def _total(chain: Problem, effort: Effort) -> tuple[Answer, Floats | None]:
     return solve_total(chain, v, effort), endless
 
 
-def _is_per_step(mdp: MDP, policy: Any, horizon: int) -> bool:
-    if not isinstance(policy, np.ndarray | list | tuple):
-        return False
-    shape = policy_array("policy", policy).shape
-    if shape == (mdp.n_states, mdp.n_actions) and np.asarray(policy).dtype.kind not in "iu":
-        return False
-    return shape in ((horizon, mdp.n_states), (horizon, mdp.n_states, mdp.n_actions))
-
-
 def _induct_in_turn(
     mdp: MDP, policies: list[Any], gamma: float, last: Floats, tol: float, threads: int
 ) -> Answer:
     horizon = len(policies)
-    v, error, worst = np.empty((horizon + 1, len(last))), 0.0, 0.0
-    v[horizon] = last
+    v, error, worst = np.empty((horizon + 1, mdp.n_states)), 0.0, 0.0
+    v[horizon] = last[:-1]
     for step in reversed(range(horizon)):
         chain = chain_of(mdp, policies[step], gamma, threads)
-        rows, _, own_error = chain.induct(v[step + 1], 1, False, tol / horizon)
+        rows, _, own_error = chain.induct(np.append(v[step + 1], 0), 1, tol / horizon)
         v[step], error = rows[0], gamma * error + own_error
         worst = max(worst, error)
     return Answer(v, _NO_CHOICE, worst)

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from rlfast import _checks
-from rlfast._models import kernel_model
 from rlfast._types import Floats, Integers
 from rlfast.mdp import MDP
 from rlfast.planning._objective import Objective, checked_steps, objective_of
-from rlfast.planning._problem import Problem, back_up, chain_of, given_values
+from rlfast.planning._problem import Problem, back_up, chain_of, given_values, problem_of
 from rlfast.planning.results import Stage, actions_of
 
 
@@ -95,7 +94,7 @@ def _operator(mdp: MDP, objective: Objective, policy: Any, threads: int) -> tupl
     """The problem to back up, and the sign that turns values into its terms."""
     if policy is not None:
         return chain_of(mdp, policy, objective.gamma, threads), 1
-    return Problem(kernel_model(mdp), objective.gamma, objective.sign, threads), objective.sign
+    return problem_of(mdp, objective.gamma, objective.sign, threads), objective.sign
 
 
 def _greedy(mdp: MDP, objective: Objective, v: Floats, threads: int) -> Integers:

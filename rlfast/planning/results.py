@@ -9,13 +9,12 @@ import numpy as np
 
 from rlfast import _checks
 from rlfast._archive import Saveable, saved_array
-from rlfast._models import kernel_model
 from rlfast._types import Flags, Floats, Integers, Label
 from rlfast._values import NO_ACTION, StateValues
 from rlfast.mdp import MDP, Labels
 from rlfast.mdp.dynamics import frozen
 from rlfast.mdp.model import MAX_TABLE_CELLS, saved_names
-from rlfast.planning._problem import NO_PAIR, Problem
+from rlfast.planning._problem import NO_PAIR, problem_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,7 +103,7 @@ class _Planned(Saveable):
             raise ValueError(
                 f"q would have shape {shape}, past the limit of {MAX_TABLE_CELLS:,} cells"
             )
-        problem = Problem(kernel_model(mdp), self.gamma, 1, 1)
+        problem = problem_of(mdp, self.gamma, 1, 1)
         q = np.full(shape, illegal)
         q[:, mdp.terminal] = 0
         states = d.pair_states()
@@ -236,7 +235,7 @@ class Solution(_Planned):
 
 def actions_of(mdp: MDP, choice: Integers) -> Integers:
     """The action indices of the kernels' choice of pairs, without the sink."""
-    pairs = choice[..., :-1]
+    pairs = choice[:-1]
     policy = mdp.dynamics.action[pairs].astype(np.int64)
     policy[pairs == NO_PAIR] = NO_ACTION
     return policy

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from rlfast import _checks, _core
+from rlfast import _checks
 from rlfast._extras import import_extra
-from rlfast._models import kernel_model
 from rlfast._types import Flags, Floats, Integers
 from rlfast.mdp import MDP
 from rlfast.mdp.model import MAX_TABLE_CELLS
-from rlfast.mdp.policies import pair_probabilities
 from rlfast.planning._methods import never_ends
-from rlfast.planning._problem import Problem, require_model
+from rlfast.planning._problem import kernel_policy, require_model, steps_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +75,8 @@ def simulate(
 
     Args:
         mdp: The model.
-        policy: In any form that ``evaluate`` takes without a horizon.
+        policy: In any form that ``evaluate`` takes. One for each of H steps, such as
+            ``solve`` gives for a horizon, cuts episodes after H steps at the latest.
         episodes: How many, at most 2³⁰.
         gamma: The discount in ``returns``.
         time_limit: Cut episodes after this many steps; by default, at the model's own limit.
@@ -90,16 +89,19 @@ def simulate(
     gamma, record = _checks.real("gamma", gamma, 0, 1), _checks.flag("record", record)
     limit = mdp.time_limit if time_limit is None else _checks.integer("time_limit", time_limit, 1)
     seed, workers = _checks.seed(seed), _checks.threads(threads)
-    model, weights = kernel_model(mdp), pair_probabilities(mdp, policy)
+    steps = steps_of(mdp, policy, limit)
+    if steps is not None:
+        limit = min(steps, limit or steps)
+    player = kernel_policy(mdp, [policy] if steps is None else policy[:limit])
     if limit is None:
-        is_endless = never_ends(Problem.of_weights(model, weights, 1, workers))[:-1]
+        is_endless = never_ends(player.chain(1, workers))[:-1]
         for state in np.flatnonzero(is_endless & (mdp.start > 0))[:1]:
             raise ValueError(
                 f"from state {mdp.states[state]!r} the policy may never end the episode; "
                 "pass time_limit="
             )
-    returns, lengths, terminated, outcomes, rewards = _core.plan.simulate(
-        model, weights, gamma, episodes, limit or _checks.MAX_COUNT, seed, record, workers
+    returns, lengths, terminated, outcomes, rewards = player.simulate(
+        gamma, episodes, limit or _checks.MAX_COUNT, seed, record, workers
     )
     return Episodes(returns, lengths, terminated.astype(bool), seed, mdp, outcomes, rewards)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlfast import _checks
-from rlfast._models import kernel_model
+from rlfast._types import Floats, Integers
 from rlfast.mdp import MDP, Log
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, converge
@@ -20,7 +20,7 @@ from rlfast.planning._objective import (
     model_to_plan,
     objective_of,
 )
-from rlfast.planning._problem import Problem, given_values
+from rlfast.planning._problem import given_values, problem_of
 from rlfast.planning.errors import EndlessLoop
 from rlfast.planning.results import Evaluation, Solution, actions_of, value_at_start
 
@@ -75,26 +75,31 @@ def solve(
     if isinstance(v0, Solution | Evaluation):
         v0 = v0.at(0).v
     start = None if v0 is None else objective.sign * given_values(mdp, "v0", v0)
-    problem = Problem(kernel_model(mdp), objective.gamma, objective.sign, _checks.threads(threads))
+    problem = problem_of(mdp, objective.gamma, objective.sign, _checks.threads(threads))
 
     with effort.watch:
         if (steps := objective.horizon) is not None:
-            v, choice, error = problem.induct(last, steps, True, effort.tol)
+            v, policy, error = problem.induct(
+                last, steps, effort.tol, objective.sign, mdp.dynamics.action
+            )
             tie = effort.tol / (steps + 1)
-            answer = Answer(v, choice, error, tie, iterations=steps, method="backward_induction")
-        elif objective.average:
-            answer = converge(Average, problem, start, effort)
+            answer = Answer(v, policy, error, tie, iterations=steps, method="backward_induction")
         else:
             try:
-                answer = solve_total(problem, start, effort)
+                if objective.average:
+                    answer = converge(Average, problem, start, effort)
+                else:
+                    answer = solve_total(problem, start, effort)
             except EndlessLoop as loop:
                 raise loop.labelled(mdp) from None
-    return deliver(mdp, solution_of(mdp, objective, answer), answer, effort)
+            v = objective.sign * answer.v[:-1] + 0.0  # without negative zeros
+            policy = actions_of(mdp, answer.choice)
+    return deliver(mdp, _solution(mdp, objective, v, policy, answer), answer, effort)
 
 
-def solution_of(mdp: MDP, objective: Objective, answer: Answer) -> Solution:
-    """An answer in the model's own terms."""
-    v = objective.sign * answer.v[..., :-1] + 0.0  # without negative zeros
+def _solution(
+    mdp: MDP, objective: Objective, v: Floats, policy: Integers, answer: Answer
+) -> Solution:
     gain = answer.gain
     if gain is not None:
         gain = objective.sign * (gain[:-1] if isinstance(gain, np.ndarray) else gain) + 0.0
@@ -103,7 +108,7 @@ def solution_of(mdp: MDP, objective: Objective, answer: Answer) -> Solution:
         actions=mdp.actions,
         grid=mdp.grid,
         v=v,
-        policy=actions_of(mdp, answer.choice),
+        policy=policy,
         start_value=value_at_start(mdp, v, gain),
         gain=gain,
         error_bound=float(answer.error),

@@ -105,7 +105,8 @@ def simulate(
         random = Random(seed, episode)
         state, discount, has_ended = _draw(mdp.start, [0, mdp.n_states], random), 1.0, False
         while not has_ended and lengths[episode] != (time_limit or mdp.time_limit):
-            pair = _draw(weights, d.first_pair[state : state + 2].tolist(), random)
+            pairs = [each for each in range(*d.first_pair[state : state + 2]) if weights[each]]
+            pair = pairs[_draw(weights[pairs], [0, len(pairs)], random)]
             k = _draw(d.probability, d.first_outcome[pair : pair + 2].tolist(), random)
             noise = d.reward_std[k] * random.normal() if len(d.reward_std) else 0
             returns[episode] += discount * (d.reward[k] + noise)

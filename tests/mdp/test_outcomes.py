@@ -72,7 +72,7 @@ def test_rounding_is_accepted_and_scaled_away(pair):
         ({"reward": [0, np.inf, 0, 0]}, "reward of state 'a', action 'stay' is inf"),
         ({"reward": [0, None, 0, 0]}, "reward of state 'a', action 'stay' is nan"),
         ({"reward": [0, 10**400, 0, 0]}, "reward must be"),
-        ({"reward_std": -1}, "reward_std of state 'b', action 'go' is -1"),
+        ({"reward_std": -1}, "reward_std of state 'a', action 'go' is -1"),
         ({"reward": [1, 2]}, "reward has shape"),
         ({"reward": list("abcd")}, "reward must hold real numbers"),
         ({"action": ["go"]}, "action has shape"),

@@ -159,6 +159,16 @@ def test_bad_arguments_are_named(call, message):
         call()
 
 
+def test_a_policy_for_each_step_is_simulated_in_turn():
+    mdp = rl.envs.forest(fire=0, cut_reward=5).with_start(0)
+    plan = rl.solve(mdp, horizon=4)
+    for policy in plan.policy, plan.policy.tolist(), np.eye(2)[plan.policy]:
+        played = rl.simulate(mdp, policy, episodes=2, record=True, seed=0)
+        assert played.transitions()["action"].tolist() == 2 * ["wait", "wait", "wait", "cut"]
+        assert played.returns.tolist() == [9, 9]
+        assert rl.simulate(mdp, policy, episodes=1, time_limit=3).returns == [4]
+
+
 @pytest.mark.parametrize("method", ["auto", "gauss_seidel", "policy_iteration"])
 def test_a_cheap_loop_does_not_stall_the_way_to_a_dear_end(method):
     cell = np.arange(200)
