@@ -8,16 +8,17 @@
 
 namespace rlfast::RLFAST_LEVEL {
 
-// A pack's lanes as scalars. The compiler extracts them from the registers, which measured faster
-// than a round trip through memory.
+// A pack's lanes as scalars. Extracting them from a register is slow, so a pack of addresses is
+// best left in memory well before it is needed.
 template <class Part>
 struct Unpacked {
   RLFAST_INLINE explicit Unpacked(const Pack<Part>& values) {
-    for (int i = 0; i < kParts; ++i) values.part[i].store_aligned(lanes + i * kPartWidth);
+#pragma GCC unroll 32
+    for (int lane = 0; lane < ManyLanes::kWidth; ++lane) lanes[lane] = lane_of(values, lane);
   }
   RLFAST_INLINE auto operator[](int lane) const { return lanes[lane]; }
 
-  alignas(Part) typename Part::value_type lanes[ManyLanes::kWidth];
+  Part::value_type lanes[ManyLanes::kWidth];
 };
 
 using Offsets = Unpacked<WordPart>;

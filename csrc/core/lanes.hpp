@@ -110,7 +110,7 @@ RLFAST_INLINE Words minus_one_where(const Masks& mask, const Words& words) {
   return pick(mask, words - 1, words);
 #else
   const auto as_word = [](MaskPart m) {  // true is -1
-    return xsimd::bitwise_cast<std::uint64_t>(xsimd::bitwise_cast(m));
+    return WordPart(xsimd::batch_bool_cast<std::uint64_t>(m).data);
   };
   return words + each_part(as_word, mask);
 #endif

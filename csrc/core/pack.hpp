@@ -23,6 +23,15 @@ struct Pack {
     for (Part& each : part) each = Part(value);
   }
 
+  // Part by part, or GCC copies 16 bytes at a time, and the next vector load stalls on them.
+  RLFAST_INLINE Pack(const Pack& other) { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
+  RLFAST_INLINE Pack& operator=(const Pack& other) {
+#pragma GCC unroll 4
+    for (int i = 0; i < kParts; ++i) part[i].data = other.part[i].data;
+    return *this;
+  }
+
   Part part[kParts];
 };
 

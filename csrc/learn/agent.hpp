@@ -13,14 +13,22 @@ namespace rlfast::RLFAST_LEVEL {
 
 template <class Lanes>
 struct Transition {
-  Lanes::Word next_state;
+  Index<Lanes> next_state;
   Lanes::Real reward;
   Lanes::Mask terminated;
 };
 
+template <class Word>
+void seed_lane(Sfc64<Word>& target, int lane, const Random& source) {
+  set_lane(target.a, lane, source.a);
+  set_lane(target.b, lane, source.b);
+  set_lane(target.c, lane, source.c);
+  set_lane(target.counter, lane, source.counter);
+}
+
 // The update that all the rules share.
 template <class Real>
-RLFAST_INLINE Real moved_toward(Real value, Real target, Real alpha) {
+RLFAST_INLINE Real moved_toward(const Real& value, const Real& target, const Real& alpha) {
   return value + alpha * (target - value);
 }
 
@@ -31,6 +39,8 @@ struct Agent {
   using Real = Lanes::Real;
   using Word = Lanes::Word;
   using Mask = Lanes::Mask;
+  using State = Table::State;
+  using Action = Table::Action;
 
   // `shape` gives what all the lanes share; `begin` gives each lane its own numbers.
   Agent(const Settings& shape, std::uint64_t n_actions)
@@ -38,7 +48,9 @@ struct Agent {
         explorer(shape),
         alpha(shape.alpha),
         updates(alpha.counts_visits()),
-        estimators_(shape.method == Method::double_q ? 2 : 1) {}
+        estimators_(shape.method == Method::double_q ? 2 : 1),
+        counts_steps_(shape.alpha.clock == Clock::steps ||
+                      shape.exploration_rate.clock == Clock::steps) {}
 
   void resize(std::uint64_t states) {
     n_states = states;
@@ -72,29 +84,51 @@ struct Agent {
     table.refresh(state);
   }
 
-  RLFAST_INLINE Word choose(Word state, Word luck) { return explorer.choose(table, state, luck); }
+  RLFAST_INLINE Action choose(const State& state, const Word& luck) {
+    return explorer.choose(table, state, luck);
+  }
 
   // The step size for one more update of a cell.
-  RLFAST_INLINE Real step_size(Word cell) {
+  RLFAST_INLINE Real step_size(const Word& cell) {
     return updates.is_kept() ? alpha.at_visit(updates.add(cell)) : alpha.value();
   }
-  RLFAST_INLINE Real step_size(Word state, Word action) {
+  RLFAST_INLINE Real step_size(const State& state, const Action& action) {
     return step_size(table.cell(state, action));
   }
 
   // The reward plus the discounted value of what follows, which is 0 after termination.
-  [[nodiscard]] RLFAST_INLINE Real backup(const Transition<Lanes>& step, Real next_value) const {
+  [[nodiscard]] RLFAST_INLINE Real backup(const Transition<Lanes>& step,
+                                          const Real& next_value) const {
     return step.reward + gamma * pick(step.terminated, Real(0.0), next_value);
   }
 
-  RLFAST_INLINE void learn(Word state, Word action, Real target, Real size) {
-    table.update(state, action, [&](Real value) { return moved_toward(value, target, size); });
+  RLFAST_INLINE void learn(const State& state, const Action& action, const Real& target,
+                           const Real& size) {
+    table.update(state, action, [&](const Real& old) { return moved_toward(old, target, size); });
   }
 
-  RLFAST_INLINE void learn_where(Mask where, Word state, Word action, Real target, Real size) {
-    if (is_nowhere(where)) return;
-    table.update(state, action,
-                 [&](Real value) { return pick(where, moved_toward(value, target, size), value); });
+  RLFAST_INLINE void learn_where(const Mask& where, const State& state, const Action& action,
+                                 const Real& target, const Real& size) {
+    table.update(state, action, [&](const Real& old) {
+      return pick(where, moved_toward(old, target, size), old);
+    });
+  }
+
+  RLFAST_INLINE void learn_in_lane(int lane, const State& state, const Action& action,
+                                   const Real& target, const Real& size) {
+    if constexpr (Lanes::kWidth == 1) {
+      learn(state, action, target, size);
+    } else {
+      double& value = table.cells.memory[lane_of(table.cell(state, action), lane)];
+      value = moved_toward(value, lane_of(target, lane), lane_of(size, lane));
+    }
+  }
+
+  RLFAST_INLINE void end_step() {
+    if (counts_steps_) [[unlikely]] {
+      alpha.end_step();
+      explorer.rate.end_step();
+    }
   }
 
   [[nodiscard]] bool has_pair(std::uint64_t state, std::uint64_t action) const {
@@ -141,6 +175,7 @@ struct Agent {
   }
 
   std::uint64_t estimators_;
+  bool counts_steps_;
   std::array<const Settings*, Lanes::kWidth> settings_{};
   Random initial_random_;
 };

@@ -1,4 +1,6 @@
 // An array of doubles for each lane, all of one length.
+//
+// `offset` says where each lane's cell is in `memory`. Arrays of one length share their offsets.
 #pragma once
 
 #include <algorithm>
@@ -19,16 +21,14 @@ class Cells<OneLane> {
   void resize(std::uint64_t size) { memory.resize(size); }
   std::span<double> lane(int /*lane*/) { return memory; }
 
-  [[nodiscard]] RLFAST_INLINE double get(std::uint64_t index) const { return memory[index]; }
-  RLFAST_INLINE void set(std::uint64_t index, double value) { memory[index] = value; }
+  [[nodiscard]] RLFAST_INLINE std::uint64_t offset(std::uint64_t index) const { return index; }
+  [[nodiscard]] RLFAST_INLINE double get(std::uint64_t offset) const { return memory[offset]; }
 
   // Replaces a cell with change(cell), and returns the new value.
   template <class Change>
-  RLFAST_INLINE double update(std::uint64_t index, Change&& change) {
-    return memory[index] = change(memory[index]);
+  RLFAST_INLINE double update(std::uint64_t offset, Change&& change) {
+    return memory[offset] = change(memory[offset]);
   }
-
-  [[nodiscard]] RLFAST_INLINE std::uint64_t offset(std::uint64_t index) const { return index; }
 
   Buffer<double> memory;
 };
@@ -36,40 +36,47 @@ class Cells<OneLane> {
 template <>
 class Cells<ManyLanes> {
  public:
-  // Called once, before any run begins.
+  // Called once, as the first lane begins.
   void resize(std::uint64_t size) {
     constexpr std::uint64_t kPerLine = 8;
     size_ = size;
     // An odd number of cache lines apart, so that the lanes' hot rows fall in different sets.
-    const std::uint64_t pitch = ((size + kPerLine - 1) / kPerLine | 1) * kPerLine;
-    memory.resize(pitch * ManyLanes::kWidth);
-    for (int lane = 0; lane < ManyLanes::kWidth; ++lane) set_lane(first_, lane, lane * pitch);
+    pitch_ = ((size + kPerLine - 1) / kPerLine | 1) * kPerLine;
+    memory.reserve(pitch_ * ManyLanes::kWidth);
+    memory.resize(pitch_);
   }
-  std::span<double> lane(int lane) { return {memory.data() + lane_of(first_, lane), size_}; }
 
-  [[nodiscard]] RLFAST_INLINE Reals get(Words index) const {
-    return gather(memory.data(), offset(index));
+  // A lane stands on the first one's cells until it is asked for. Clearing gigabytes at once
+  // would hold up Ctrl-C.
+  std::span<double> lane(int lane) {
+    const std::uint64_t first = lane * pitch_;
+    if (memory.size() < first + pitch_) memory.resize(first + pitch_);
+    set_lane(first_, lane, first);
+    return {memory.data() + first, size_};
   }
-  RLFAST_INLINE void set(Words index, Reals value) {
-    scatter(memory.data(), Offsets(offset(index)), value);
+
+  [[nodiscard]] RLFAST_INLINE Words offset(const Words& index) const { return first_ + index; }
+  [[nodiscard]] RLFAST_INLINE std::uint64_t offset(int lane, std::uint64_t index) const {
+    return lane_of(first_, lane) + index;
+  }
+
+  [[nodiscard]] RLFAST_INLINE Reals get(const Words& offset) const {
+    return gather(memory.data(), offset);
   }
 
   template <class Change>
-  RLFAST_INLINE Reals update(Words index, Change&& change) {
-    const Offsets at(offset(index));
+  RLFAST_INLINE Reals update(const Words& offset, Change&& change) {
+    const Offsets at(offset);
     const Reals value = change(gather(memory.data(), at));
     scatter(memory.data(), at, value);
     return value;
   }
 
-  // Where each lane's cell is in `memory`.
-  [[nodiscard]] RLFAST_INLINE Words offset(Words index) const { return first_ + index; }
-
   Buffer<double> memory;
 
  private:
   Words first_{0};
-  std::uint64_t size_ = 0;
+  std::uint64_t size_ = 0, pitch_ = 0;
 };
 
 }  // namespace rlfast::RLFAST_LEVEL

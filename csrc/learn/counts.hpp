@@ -21,15 +21,16 @@ class Counts {
   void resize(std::uint64_t size) { cells_.resize(is_kept_ ? size : 0); }
   void clear(int lane) { std::ranges::fill(cells_.lane(lane), 0.0); }
 
-  [[nodiscard]] RLFAST_INLINE Real get(Word index) const { return cells_.get(index); }
+  [[nodiscard]] RLFAST_INLINE Word offset(const Word& index) const { return cells_.offset(index); }
+  [[nodiscard]] RLFAST_INLINE Real get(const Word& offset) const { return cells_.get(offset); }
 
   // Returns the new count.
-  RLFAST_INLINE Real add(Word index) {
-    return cells_.update(index, [](Real count) { return count + 1.0; });
+  RLFAST_INLINE Real add(const Word& offset) {
+    return cells_.update(offset, [](const Real& count) { return count + 1.0; });
   }
 
-  RLFAST_INLINE void prefetch_count(Word index) const {
-    if (is_kept_) prefetch(cells_.memory.data(), cells_.offset(index));
+  RLFAST_INLINE void prefetch_count(const Word& offset) const {
+    if (is_kept_) prefetch(cells_.memory.data(), offset);
   }
 
   void persist(Snapshot& snapshot, const char* name) {

@@ -17,6 +17,8 @@ class Explorer {
   using Lanes = Table::Lanes;
   using Real = Lanes::Real;
   using Word = Lanes::Word;
+  using State = Table::State;
+  using Action = Table::Action;
 
   explicit Explorer(const Settings& shape)
       : rate(shape.exploration_rate),
@@ -37,15 +39,15 @@ class Explorer {
     pair_visits_.clear(lane);
   }
 
-  RLFAST_INLINE void note_step(const Table& table, Word state, Word action) {
+  RLFAST_INLINE void note_step(const Table& table, const State& state, const Action& action) {
     if (is_plain_) [[likely]] {
       return;
     }
-    if (state_visits_.is_kept()) state_visits_.add(state);
+    if (state_visits_.is_kept()) state_visits_.add(state_visits_.offset(number_of(state)));
     if (pair_visits_.is_kept()) pair_visits_.add(table.cell(state, action));
   }
 
-  RLFAST_INLINE Word choose(const Table& table, Word state, Word luck) {
+  RLFAST_INLINE Action choose(const Table& table, const State& state, const Word& luck) {
     Real epsilon = rate.value();
     if (!is_plain_) [[unlikely]] {
       if constexpr (Lanes::kWidth == 1) {
@@ -60,7 +62,7 @@ class Explorer {
   }
 
   // The mean of Q under this policy.
-  RLFAST_INLINE Real expected(const Table& table, Word state) {
+  RLFAST_INLINE Real expected(const Table& table, const State& state) {
     const auto row = table.row(state);
     if constexpr (Lanes::kWidth == 1) {
       if (kind_ == Exploration::softmax) {
@@ -97,8 +99,9 @@ class Explorer {
   Rate<Lanes> rate;
 
  private:
-  [[nodiscard]] RLFAST_INLINE Real rate_in(Word state) const {
-    return state_visits_.is_kept() ? rate.at_visit(state_visits_.get(state) + 1.0) : rate.value();
+  [[nodiscard]] RLFAST_INLINE Real rate_in(const State& state) const {
+    if (!state_visits_.is_kept()) return rate.value();
+    return rate.at_visit(state_visits_.get(state_visits_.offset(number_of(state))) + 1.0);
   }
 
   // Puts exp((Q - max Q) / temperature) in `scores_`, and returns their sum.

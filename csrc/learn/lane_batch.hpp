@@ -1,13 +1,26 @@
-// Jobs that can share vector lanes: one model, one rule, and schedules of one shape.
+// Jobs that can share vector lanes: one problem, one rule, and schedules of one shape.
 #pragma once
 
 #include <atomic>
 #include <optional>
 
 #include "learn/model_experiment.hpp"
+#include "learn/simulator_experiment.hpp"
 #include "learn/sweep.hpp"
 
 namespace rlfast {
+
+// An experiment that can run in lanes. It is on a model or on a compiled simulator.
+struct LaneShape {
+  static std::optional<LaneShape> of(const Experiment& experiment);
+
+  [[nodiscard]] bool can_share_lanes(const LaneShape& other) const;
+
+  const ModelExperiment* on_model;
+  const SimulatorExperiment* on_simulator;
+  const Settings* settings;
+  std::uint64_t n_states, n_actions, time_limit;
+};
 
 // The places of some jobs, which threads take one at a time.
 class JobQueue {
@@ -25,7 +38,7 @@ class JobQueue {
 };
 
 struct LaneBatch {
-  const ModelExperiment& shape;
+  LaneShape shape;
   std::span<const Job> jobs;
   JobQueue& queue;
   std::size_t share;  // about how many of the jobs fall to one thread

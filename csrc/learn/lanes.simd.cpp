@@ -1,8 +1,9 @@
 #include <vector>
 
 #include "learn/lane_batch.hpp"
+#include "learn/lane_envs.hpp"
 #include "learn/loop.hpp"
-#include "learn/model_env.hpp"
+#include "learn/pacer.hpp"
 #include "learn/recorder.hpp"
 #include "learn/rules/one_step.hpp"
 
@@ -17,7 +18,7 @@ constexpr std::size_t kMaxLanes = 64;
 std::size_t count_vectors(const LaneBatch& batch) {
   constexpr std::size_t kCacheBytes = std::size_t{512} << 10;
   constexpr std::size_t kMemoryBytes = std::size_t{512} << 20;
-  const std::size_t table = batch.shape.sampler->legal.size() * sizeof(double);
+  const std::size_t table = batch.shape.n_states * batch.shape.n_actions * sizeof(double);
   std::size_t most = kMaxLanes * table <= kCacheBytes ? kMaxLanes : kMaxLanes / 2;
   while (most > kWidth && most * table > kMemoryBytes) most /= 2;
   const std::size_t waves = (batch.share + most - 1) / most;
@@ -29,12 +30,12 @@ template <class AnyRule>
 class Crew {
  public:
   explicit Crew(const LaneBatch& batch) : batch_(batch) {
-    const ModelExperiment& shape = batch.shape;
+    const LaneShape& shape = batch.shape;
     const std::size_t vectors = count_vectors(batch);
-    is_far_ = shape.is_beyond_cache(vectors * kWidth);
+    const bool is_far = shape.on_model && shape.on_model->is_beyond_cache(vectors * kWidth);
     loops_.reserve(vectors);
     for (std::size_t vector = 0; vector < vectors; ++vector) {
-      loops_.emplace_back(shape.settings, ModelEnv<ManyLanes>(*shape.sampler, shape.time_limit));
+      loops_.emplace_back(*shape.settings, LaneEnv(shape, is_far));
       for (std::size_t lane = vector * kWidth; lane < (vector + 1) * kWidth; ++lane) {
         if (!batch.monitor.proceed()) return;
         take_job(lane);
@@ -45,9 +46,8 @@ class Crew {
   }
 
   void run() {
-    constexpr std::uint64_t kRoundsPerSlice = 2048;
-    while (busy_ != 0 && batch_.monitor.proceed(std::exchange(work_, 0))) {
-      for (std::uint64_t left = kRoundsPerSlice; left > 0 && busy_ != 0;) {
+    for (Slice slice; busy_ != 0 && batch_.monitor.proceed(std::exchange(work_, 0)); slice.end()) {
+      for (std::uint64_t left = slice.steps(); left > 0 && busy_ != 0;) {
         const std::uint64_t rounds = std::min(left, rounds_to_next_goal());
         left -= rounds;
         for (std::uint64_t round = 0; round < rounds; ++round) play_round();
@@ -58,7 +58,13 @@ class Crew {
   }
 
  private:
-  using Vectors = Loop<AnyRule, ModelEnv<ManyLanes>>;
+  // With what one stage of a round leaves for the next.
+  struct Vectors : Loop<AnyRule, LaneEnv> {
+    using Loop<AnyRule, LaneEnv>::Loop;
+
+    Transition<ManyLanes> step{{}, Reals(0.0), Masks(false)};
+    Masks ended{false};
+  };
 
   // One lane, as a recorder sees a run.
   struct LaneRun {
@@ -73,23 +79,22 @@ class Crew {
 
   RLFAST_INLINE void play_round() {
     const std::span loops(loops_);
-    for (Vectors& loop : loops) {
-      loop.move();
-      if (is_far_) loop.prefetch_learn();
-    }
+    for (Vectors& loop : loops) loop.aim();
+    for (Vectors& loop : loops) loop.step = loop.move();
     // One word for all the lanes, so that a round mispredicts one branch and not one per vector.
     std::uint64_t ended = 0;
-    for (std::size_t i = 0; i < loops.size(); ++i) ended |= loops[i].learn() << (i * kWidth);
+    for (unsigned first = 0; Vectors& loop : loops) {
+      loop.ended = loop.learn(loop.step);
+      ended |= bits_of(loop.ended) << std::exchange(first, first + kWidth);
+    }
     std::uint64_t due = 0;
     for_each_bit(ended, [&](unsigned lane) {
       Vectors& loop = loops[lane / kWidth];
       loop.restart(lane % kWidth, nullptr);
       due |= bits_of(loop.now(lane % kWidth).episodes == recorders_[lane].goal().episodes) << lane;
     });
-    for (Vectors& loop : loops) {
-      loop.act();
-      if (is_far_) loop.prefetch_move();
-    }
+    for (Vectors& loop : loops) loop.act();
+    for (Vectors& loop : loops) loop.follow(!loop.ended);
     for_each_bit(due, [&](int lane) { settle(lane); });
   }
 
@@ -103,7 +108,7 @@ class Crew {
   }
 
   // Records the lane's bin if it is complete, and gives a finished lane the next job.
-  void settle(unsigned lane) {
+  [[gnu::noinline]] void settle(unsigned lane) {
     LaneRun run{loops_[lane / kWidth], static_cast<int>(lane % kWidth)};
     Recorder& recorder = recorders_[lane];
     if (!run.now().has_reached(recorder.goal())) return;
@@ -119,11 +124,13 @@ class Crew {
     const auto index = batch_.monitor.proceed() ? batch_.queue.take() : std::nullopt;
     if (index) {
       const Job& job = batch_.jobs[*index];
-      loop.begin(place, static_cast<const ModelExperiment*>(job.experiment)->settings, job.seed);
+      loop.env.assign(place, job.seed);
+      loop.begin(place, *LaneShape::of(*job.experiment).value().settings, job.seed);
       recorders_[lane] = Recorder(batch_.records, *index);
       busy_ |= bit;
     } else {
-      if ((busy_ & bit) == 0) loop.begin(place, batch_.shape.settings, 0);
+      loop.env.assign(place, std::nullopt);
+      if ((busy_ & bit) == 0) loop.begin(place, *batch_.shape.settings, 0);
       busy_ &= ~bit;
     }
   }
@@ -137,13 +144,12 @@ class Crew {
   std::array<Recorder, kMaxLanes> recorders_;
   std::uint64_t busy_ = 0;  // a bit per lane that has a job
   std::uint64_t work_ = 0;
-  bool is_far_ = false;
 };
 
 template <std::uint64_t kActions>
 void run_crew(const LaneBatch& batch) {
   with_one_step_rule<ScannedTable<ManyLanes, kActions>>(
-      batch.shape.settings.method, [&]<class AnyRule>() { Crew<AnyRule>(batch).run(); });
+      batch.shape.settings->method, [&]<class AnyRule>() { Crew<AnyRule>(batch).run(); });
 }
 
 }  // namespace
@@ -152,6 +158,6 @@ void run_crew(const LaneBatch& batch) {
 template <>
 void rlfast::run_in_lanes<rlfast::RLFAST_LEVEL::kLevel>(const LaneBatch& batch) {
   using namespace RLFAST_LEVEL;
-  if (batch.shape.sampler->n_actions <= kBlock) return run_crew<kBlock>(batch);
+  if (batch.shape.n_actions <= kBlock) return run_crew<kBlock>(batch);
   run_crew<0>(batch);
 }

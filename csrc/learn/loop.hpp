@@ -1,8 +1,8 @@
 // The one loop of interaction, for any rule, any environment, and a single run or a vector of them.
 //
-// A step is four stages: move, learn, restart (only for the lanes whose episode ended) and act.
-// A single run calls them in turn. A sweep calls each stage on several vectors before the next,
-// so that their latencies overlap.
+// A step has these stages: move, learn, restart (only for the lanes whose episode ended), act and
+// follow. A single run calls them in turn. A sweep calls each stage on several vectors before the
+// next, so that their latencies overlap; and before it moves, it aims.
 //
 // An environment has `n_actions()`, `time_limit()`, `open_states(loop, lane)` for the states known
 // at the outset, `start(loop, lane)` and `step(loop, state, action, luck)`. One that meets new
@@ -23,6 +23,8 @@ class Loop {
   using Real = Lanes::Real;
   using Word = Lanes::Word;
   using Mask = Lanes::Mask;
+  using State = AnyRule::Table::State;
+  using Action = AnyRule::Table::Action;
 
   Loop(const Settings& shape, Env environment)
       : env(std::move(environment)), agent(shape, env.n_actions()), rule_(shape, agent) {}
@@ -47,7 +49,7 @@ class Loop {
   // ---- For drivers ----
 
   // Begins a run in a lane, up to the choice of its first action.
-  void begin(int lane, const Settings& settings, std::uint64_t seed) {
+  [[gnu::noinline]] void begin(int lane, const Settings& settings, std::uint64_t seed) {
     books_[lane] = {Random(seed, kEventStream), walk_.clock, walk_.clock, 0, {}};
     agent.begin(lane, settings, seed);
     env.open_states(*this, lane);
@@ -55,35 +57,33 @@ class Loop {
 
     Random steps(seed, kStepStream);
     set_lane(walk_.bits, lane, steps.next());
-    set_lane(agent.random.a, lane, steps.a);
-    set_lane(agent.random.b, lane, steps.b);
-    set_lane(agent.random.c, lane, steps.c);
-    set_lane(agent.random.counter, lane, steps.counter);
-    set_lane(walk_.action, lane, lane_of(agent.choose(walk_.state, walk_.bits >> 32), lane));
+    seed_lane(agent.random, lane, steps);
+    copy_lane(walk_.action, lane, agent.choose(walk_.state, walk_.bits >> 32));
   }
 
-  RLFAST_INLINE void move() {
-    step_ = env.step(*this, walk_.state, walk_.action, low_half(walk_.bits));
-    walk_.earned = walk_.earned + step_.reward;
+  RLFAST_INLINE void aim() { env.aim(walk_.state, walk_.action, low_half(walk_.bits)); }
+
+  RLFAST_INLINE Transition<Lanes> move() {
+    const Transition<Lanes> step = env.step(*this, walk_.state, walk_.action, low_half(walk_.bits));
+    walk_.earned = walk_.earned + step.reward;
     ++walk_.clock;
+    return step;
   }
 
-  // Returns a bit for each lane whose episode ended.
-  RLFAST_INLINE std::uint64_t learn() {
+  // Returns where the episode ended.
+  RLFAST_INLINE Mask learn(const Transition<Lanes>& step) {
     agent.explorer.note_step(agent.table, walk_.state, walk_.action);
-    rule_.observe(agent, walk_.state, walk_.action, step_);
-    agent.alpha.end_step();
-    agent.explorer.rate.end_step();
-    walk_.state = step_.next_state;
+    rule_.observe(agent, walk_.state, walk_.action, step);
+    agent.end_step();
+    walk_.state = step.next_state;
 
     const Mask is_late = equal(walk_.deadline, Word(walk_.clock));
     if constexpr (AnyRule::kNeedsNextAction) {
       if (bits_of(is_late) != 0) [[unlikely]] {
-        follow_truncated(is_late && !step_.terminated);
+        follow_truncated(is_late && !step.terminated);
       }
     }
-    ended_ = step_.terminated | is_late;
-    return bits_of(ended_);
+    return step.terminated | is_late;
   }
 
   RLFAST_INLINE void restart(int lane, EpisodeLog* log) {
@@ -92,7 +92,7 @@ class Loop {
   }
 
   RLFAST_INLINE void end_episode(int lane, EpisodeLog* log) {
-    rule_.end_episode(agent);
+    rule_.end_episode(agent, lane);
     agent.alpha.end_episode(lane);
     agent.explorer.rate.end_episode(lane);
     Books& books = books_[lane];
@@ -111,31 +111,28 @@ class Loop {
     books_[lane].episode_began = walk_.clock;
     set_lane(walk_.deadline, lane, walk_.clock + env.time_limit());
     set_lane(walk_.earned, lane, 0.0);
-    set_lane(walk_.state, lane, env.start(*this, lane));
+    agent.table.locate_lane(walk_.state, lane, env.start(*this, lane));
   }
 
   RLFAST_INLINE void act() {
     walk_.bits = agent.random.next();
     walk_.action = agent.choose(walk_.state, walk_.bits >> 32);
-    if constexpr (AnyRule::kNeedsNextAction) follow(!ended_, walk_.action);
+  }
+
+  // Shows the rule the action that was just chosen, where the episode goes on.
+  RLFAST_INLINE void follow(const Mask& where) {
+    if constexpr (AnyRule::kNeedsNextAction) follow(where, walk_.action);
   }
 
   // For a single run between steps: truncates the episode, if it has begun, and starts another.
   void begin_afresh(EpisodeLog* log) {
     if (walk_.clock != books_[0].episode_began) end_episode(0, log);
     start_episode(0);
-    ended_ = true;
     act();
   }
 
-  // For tables beyond the cache: after `act`, and after `move`.
-  RLFAST_INLINE void prefetch_move() const {
-    env.prefetch_step(walk_.state, walk_.action, low_half(walk_.bits));
-  }
-  RLFAST_INLINE void prefetch_learn() const { agent.table.prefetch_row(step_.next_state); }
-
-  [[nodiscard]] std::uint64_t state(int lane) const { return lane_of(walk_.state, lane); }
-  [[nodiscard]] std::uint64_t action(int lane) const { return lane_of(walk_.action, lane); }
+  [[nodiscard]] const State& state() const { return walk_.state; }
+  [[nodiscard]] const Action& action() const { return walk_.action; }
 
   [[nodiscard]] Moment now(int lane) const {
     return {walk_.clock - books_[lane].run_began, books_[lane].episodes};
@@ -160,7 +157,8 @@ class Loop {
 
  private:
   struct Walk {
-    Word state{0}, action{0};
+    State state{};
+    Action action{};
     Word bits{0};      // the draw that chose the action, and will choose its outcome
     Word deadline{0};  // the clock at which the episode is truncated
     Real earned{0.0};
@@ -174,7 +172,7 @@ class Loop {
     Tally tally;
   };
 
-  RLFAST_INLINE void follow(Mask where, Word action) {
+  RLFAST_INLINE void follow(const Mask& where, const Action& action) {
     if (!is_nowhere(where)) rule_.follow(agent, where, walk_.state, action);
   }
 
@@ -188,8 +186,6 @@ class Loop {
 
   AnyRule rule_;
   Walk walk_;
-  Transition<Lanes> step_{Word(0), Real(0.0), Mask(false)};
-  Mask ended_{false};
   std::array<Books, Lanes::kWidth> books_;
 };
 

@@ -1,4 +1,4 @@
-// A finite MDP as the loop's environment.
+// A finite MDP as the loop's environment, in a single run.
 #pragma once
 
 #include "envs/sampler.hpp"
@@ -6,11 +6,8 @@
 
 namespace rlfast::RLFAST_LEVEL {
 
-template <class Lanes>
 class ModelEnv {
  public:
-  using Word = Lanes::Word;
-
   ModelEnv(const Sampler& sampler, std::uint64_t time_limit)
       : sampler_(sampler), time_limit_(time_limit), is_noisy_(!sampler.noise.empty()) {}
 
@@ -37,84 +34,45 @@ class ModelEnv {
   }
 
   template <class Host>
-  RLFAST_INLINE Transition<Lanes> step(Host& host, Word state, Word action, Word luck) const {
-    const Word cell = cell_of(state, action);
-    Transition<Lanes> step = sample(cell, luck);
+  RLFAST_INLINE Transition<OneLane> step(Host& host, std::uint64_t state, std::uint64_t action,
+                                         std::uint64_t luck) const {
+    Transition<OneLane> step = peek(state, action, luck);
     if (is_noisy_) [[unlikely]] {
-      step.reward = with_noise(host, step.reward, cell, luck);
+      step.reward = with_noise(step.reward, cell_of(state, action), luck, host.events(0));
     }
     return step;
   }
 
   // The outcome without its noise.
-  [[nodiscard]] RLFAST_INLINE Transition<Lanes> peek(Word state, Word action, Word luck) const {
-    return sample(cell_of(state, action), luck);
+  [[nodiscard]] RLFAST_INLINE Transition<OneLane> peek(std::uint64_t state, std::uint64_t action,
+                                                       std::uint64_t luck) const {
+    const auto [next_state, reward, terminated] = sampler_.sample(cell_of(state, action), luck);
+    return {next_state, reward, terminated};
   }
 
-  RLFAST_INLINE void prefetch_step(Word state, Word action, Word luck) const {
-    const Word cell = cell_of(state, action);
+  RLFAST_INLINE void prefetch_step(std::uint64_t state, std::uint64_t action,
+                                   std::uint64_t luck) const {
+    const std::uint64_t cell = cell_of(state, action);
     if (sampler_.certain.empty()) {
-      prefetch(sampler_.slots.data(), slot_of(cell, luck) << 2);
+      prefetch(&sampler_.slots[sampler_.slot_of(cell, luck)], 0);
     } else {
-      prefetch(sampler_.certain.data(), cell << 1);
+      prefetch(&sampler_.certain[cell], 0);
     }
   }
 
   template <class Host>
   void persist(Snapshot& /*snapshot*/, Host& /*host*/) {}
 
- private:
-  static_assert(sizeof(Sampler::Certain) == 2 * sizeof(double) &&
-                sizeof(Sampler::Slot) == 4 * sizeof(double));
-
-  [[nodiscard]] RLFAST_INLINE Word cell_of(Word state, Word action) const {
-    return multiply(state, Word(sampler_.n_actions)) + action;
+ protected:
+  [[nodiscard]] RLFAST_INLINE std::uint64_t cell_of(std::uint64_t state,
+                                                    std::uint64_t action) const {
+    return state * sampler_.n_actions + action;
   }
 
-  // The vector forms below read the sampler's records as columns of 8-byte words.
-
-  [[nodiscard]] RLFAST_INLINE Word slot_of(Word cell, Word luck) const {
-    if constexpr (Lanes::kWidth == 1) {
-      return sampler_.slot_of(cell, luck);
-    } else if (sampler_.width != 0) {
-      return multiply(cell, Word(sampler_.width)) + scale_to(luck, Word(sampler_.width));
-    } else {
-      const Word span = word_of(gather(sampler_.spans.data(), Offsets(cell)));
-      return low_half(span) + scale_to(luck, span >> 32);
-    }
-  }
-
-  [[nodiscard]] RLFAST_INLINE Transition<Lanes> sample(Word cell, Word luck) const {
-    if constexpr (Lanes::kWidth == 1) {
-      const auto [next_state, reward, terminated] = sampler_.sample(cell, luck);
-      return {next_state, reward, terminated};
-    } else if (sampler_.certain.empty()) {
-      Reals threshold, arrivals, first_reward, second_reward;
-      gather_columns(sampler_.slots.data(), Offsets(slot_of(cell, luck) << 2), threshold, arrivals,
-                     first_reward, second_reward);
-      const auto is_first = less(luck, word_of(threshold));
-      return unpack(pick(is_first, low_half(word_of(arrivals)), word_of(arrivals) >> 32),
-                    pick(is_first, first_reward, second_reward));
-    } else {
-      Reals arrival, reward;
-      gather_columns(sampler_.certain.data(), Offsets(cell << 1), arrival, reward);
-      return unpack(word_of(arrival), reward);
-    }
-  }
-
-  RLFAST_INLINE static Transition<Lanes> unpack(Word arrival, Lanes::Real reward) {
-    return {arrival >> 1, reward, equal(arrival & Word(1), Word(1))};
-  }
-
-  template <class Host>
-  [[gnu::noinline]] Lanes::Real with_noise(Host& host, Lanes::Real reward, Word cell,
-                                           Word luck) const {
-    for (int lane = 0; lane < Lanes::kWidth; ++lane) {
-      const double spread = sampler_.reward_std(lane_of(cell, lane), lane_of(luck, lane));
-      if (spread == 0) continue;
-      set_lane(reward, lane, lane_of(reward, lane) + spread * host.events(lane).normal());
-    }
-    return reward;
+  [[gnu::noinline]] double with_noise(double reward, std::uint64_t cell, std::uint64_t luck,
+                                      Random& events) const {
+    const double spread = sampler_.reward_std(cell, luck);
+    return spread == 0 ? reward : reward + spread * events.normal();
   }
 
   const Sampler& sampler_;

@@ -12,7 +12,7 @@ std::unique_ptr<Run> start_on_model<RLFAST_LEVEL::kLevel>(const ModelExperiment&
   const Sampler& sampler = *experiment.sampler;
   const Settings& settings = experiment.settings;
   if (!experiment.from_transitions) {
-    return start_single_run(settings, ModelEnv<OneLane>(sampler, experiment.time_limit), seed);
+    return start_single_run(settings, ModelEnv(sampler, experiment.time_limit), seed);
   }
   if (experiment.is_beyond_cache(1)) {
     return std::make_unique<TransitionRun<ScannedTable<OneLane>>>(settings, sampler, seed);

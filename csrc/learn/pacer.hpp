@@ -9,6 +9,26 @@
 
 namespace rlfast {
 
+// How many steps take a few milliseconds.
+class Slice {
+ public:
+  [[nodiscard]] std::uint64_t steps() const { return steps_; }
+
+  // Called when that many have been taken.
+  void end() {
+    const auto time = Monitor::Clock::now();
+    const bool was_quick = time - std::exchange(began_, time) < kTime;
+    steps_ = was_quick ? std::min(2 * steps_, kLongest) : (steps_ + 1) / 2;
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kTime{2};
+  static constexpr std::uint64_t kLongest = 1 << 16;
+
+  std::uint64_t steps_ = 1;
+  Monitor::Clock::time_point began_ = Monitor::Clock::now();
+};
+
 class Pacer {
  public:
   // The monitor hears of the work in steps, or else in episodes.
@@ -18,31 +38,26 @@ class Pacer {
   // Returns whether the run reached `goal`, rather than being stopped.
   bool advance(Run& run, Moment goal, EpisodeLog* log) {
     for (Moment now = run.now(); !now.has_reached(goal);) {
-      run.advance({std::min(goal.steps, now.steps + slice_ - taken_), goal.episodes}, log);
+      run.advance({std::min(goal.steps, now.steps + slice_.steps() - taken_), goal.episodes}, log);
       const Moment before = std::exchange(now, run.now());
       taken_ += now.steps - before.steps;
       work_ += now.*unit_ - before.*unit_;
-      if (taken_ >= slice_ && !end_slice()) return now.has_reached(goal);
+      if (taken_ >= slice_.steps() && !end_slice()) return now.has_reached(goal);
     }
     return true;
   }
 
  private:
-  static constexpr std::chrono::milliseconds kSliceTime{2};
-  static constexpr std::uint64_t kLongestSlice = 1 << 16;
-
   bool end_slice() {
-    const auto time = Monitor::Clock::now();
-    const bool was_quick = time - std::exchange(began_, time) < kSliceTime;
-    slice_ = was_quick ? std::min(2 * slice_, kLongestSlice) : (slice_ + 1) / 2;
+    slice_.end();
     taken_ = 0;
     return monitor_.proceed(static_cast<std::int64_t>(std::exchange(work_, 0)));
   }
 
   Monitor& monitor_;
   std::uint64_t Moment::* unit_;
-  std::uint64_t slice_ = 4, taken_ = 0, work_ = 0;
-  Monitor::Clock::time_point began_ = Monitor::Clock::now();
+  Slice slice_;
+  std::uint64_t taken_ = 0, work_ = 0;
 };
 
 }  // namespace rlfast

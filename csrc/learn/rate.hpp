@@ -25,19 +25,17 @@ class Rate {
   }
 
   [[nodiscard]] bool counts_visits() const { return clock_ == Clock::visits; }
-  [[nodiscard]] Real value() const { return value_; }
+  [[nodiscard]] RLFAST_INLINE Real value() const { return value_; }
 
   // The value on a visit's own clock; the count is at least 1.
-  [[nodiscard]] RLFAST_INLINE Real at_visit(Real count) const {
+  [[nodiscard]] RLFAST_INLINE Real at_visit(const Real& count) const {
     if (powers_ == nullptr) return value_ / count;
     return value_ *
            gather(powers_, (word_of(count) >> PowerTable::kShift) - Word(PowerTable::kFirst));
   }
 
   RLFAST_INLINE void end_step() {
-    if (clock_ == Clock::steps) [[unlikely]] {
-      value_ = tick([](const Real& field) { return field; });
-    }
+    if (clock_ == Clock::steps) value_ = tick([](const Real& field) { return field; });
   }
 
   RLFAST_INLINE void end_episode(int lane) {

@@ -120,7 +120,8 @@ inline constexpr std::uint64_t kBlock = 4;
 template <std::uint64_t kActions>
 class LaneRows {
  public:
-  RLFAST_INLINE LaneRows(const double* base, Words offset, std::uint64_t size) : size_(size) {
+  RLFAST_INLINE LaneRows(const double* base, const Words& offset, std::uint64_t size)
+      : size_(size) {
     const Offsets at(offset);
     for (std::uint64_t first = 0; first < this->size(); first += kBlock) {
       gather_columns(base + first, at, columns_[first], columns_[first + 1], columns_[first + 2],
@@ -139,7 +140,7 @@ class LaneRows {
     return best;
   }
 
-  [[nodiscard]] RLFAST_INLINE Words pick_at_least(Reals floor, Words luck) const {
+  [[nodiscard]] RLFAST_INLINE Words pick_at_least(const Reals& floor, const Words& luck) const {
     // Counts run downwards from 0, since AVX2 and NEON have -1 for true.
     Words so_far[kCapacity];  // those that qualify, up to and including each action
     Words count(0);

@@ -10,8 +10,8 @@ class SimulatorEnv {
  public:
   SimulatorEnv(const SimulatorExperiment& experiment, std::uint64_t seed)
       : rows(experiment),
+        experiment_(experiment),
         simulator_(experiment.simulator),
-        partition_(experiment.partition),
         follows_policy_(experiment.policy),
         state_(simulator_.state_words()),
         all_legal_(n_actions(), 1),
@@ -20,9 +20,7 @@ class SimulatorEnv {
   [[nodiscard]] std::uint64_t n_actions() const {
     return follows_policy_ ? 1 : simulator_.n_actions();
   }
-  [[nodiscard]] std::uint64_t time_limit() const {
-    return simulator_.time_limit() == 0 ? kUnlimited : simulator_.time_limit();
-  }
+  [[nodiscard]] std::uint64_t time_limit() const { return experiment_.time_limit(); }
 
   [[nodiscard]] double largest_reward(int /*lane*/) const { return largest_reward_; }
   [[nodiscard]] std::uint64_t count_legal(const TableView& q) const { return rows.count_legal(q); }
@@ -84,9 +82,7 @@ class SimulatorEnv {
   std::uint64_t is_under_way = 0;  // whether the simulator is in the loop's current state
 
  private:
-  [[nodiscard]] RLFAST_INLINE std::uint64_t key() const {
-    return simulator_.n_features() == 0 ? simulator_.key() : partition_.key(simulator_.features());
-  }
+  [[nodiscard]] RLFAST_INLINE std::uint64_t key() const { return experiment_.key_of(simulator_); }
 
   // The row of a key that may be new, or whose actions need attention.
   template <class Host>
@@ -104,8 +100,8 @@ class SimulatorEnv {
     return row;
   }
 
+  const SimulatorExperiment& experiment_;
   Simulator simulator_;
-  Partition partition_;
   bool follows_policy_;
   std::vector<Simulator::Word> state_;
   std::vector<std::uint8_t> all_legal_;

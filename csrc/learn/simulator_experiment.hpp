@@ -48,6 +48,15 @@ struct SimulatorExperiment final : Experiment, Tabulation {
   [[nodiscard]] std::unique_ptr<Run> start(std::uint64_t seed) const override;
   [[nodiscard]] std::unique_ptr<StagedRun> start_staged(std::uint64_t seed) const;
 
+  [[nodiscard]] std::uint64_t time_limit() const {
+    return simulator.time_limit() == 0 ? kUnlimited : simulator.time_limit();
+  }
+
+  // The key of the latest observation of a copy of `simulator`.
+  [[nodiscard, gnu::always_inline]] std::uint64_t key_of(const Simulator& copy) const {
+    return copy.n_features() == 0 ? copy.key() : partition.key(copy.features());
+  }
+
   Simulator simulator;
 };
 

@@ -21,26 +21,29 @@ class SimulatorRun final : public SingleRun<AnyRule, SimulatorEnv, StagedRun> {
   [[gnu::cold]] void begin_episode(EpisodeLog* log) override { loop_.begin_afresh(log); }
 
   [[gnu::cold]] void take_step(EpisodeLog* log) override {
-    loop_.move();
-    if (loop_.learn() == 0) return loop_.act();
-    loop_.end_episode(0, log);
-    lose_episode();
+    if (loop_.learn(loop_.move())) {
+      loop_.end_episode(0, log);
+      lose_episode();
+    } else {
+      loop_.act();
+      loop_.follow(true);
+    }
   }
 
   void lose_episode() override { loop_.env.is_under_way = 0; }
 
   [[nodiscard]] std::optional<std::uint64_t> key() const override {
     if (loop_.env.is_under_way == 0) return std::nullopt;
-    return loop_.env.rows.key(loop_.state(0));
+    return loop_.env.rows.key(loop_.state());
   }
 
   [[nodiscard]] std::optional<std::uint64_t> action() const override {
-    const Row row = loop_.agent.table.row(loop_.state(0));
+    const Row row = loop_.agent.table.row(loop_.state());
     for (std::uint64_t action = 0; action < row.size(); ++action) {
-      const bool may_be_illegal = action != loop_.action(0);
+      const bool may_be_illegal = action != loop_.action();
       if (!std::isfinite(row[action]) && !(may_be_illegal && row[action] == kIllegal)) return {};
     }
-    return loop_.env.acted(loop_.action(0));
+    return loop_.env.acted(loop_.action());
   }
 
   [[nodiscard]] const SimulatorRows& rows() const override { return loop_.env.rows; }

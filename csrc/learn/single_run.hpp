@@ -37,14 +37,15 @@ class SingleRun : public Interface {
   }
 
   void advance(Moment goal, EpisodeLog* log) override {
-    if (now().has_reached(goal)) return;
-    for (std::uint64_t left = goal.steps - now().steps; left > 0; --left) {
-      loop_.move();
-      if (loop_.learn() != 0) [[unlikely]] {
+    if (loop_.now(0).has_reached(goal)) return;
+    for (std::uint64_t left = goal.steps - loop_.now(0).steps; left > 0; --left) {
+      const bool has_ended = loop_.learn(loop_.move());
+      if (has_ended) [[unlikely]] {
         loop_.restart(0, log);
-        if (now().episodes == goal.episodes) left = 1;
+        if (loop_.now(0).episodes == goal.episodes) left = 1;
       }
       loop_.act();
+      loop_.follow(!has_ended);
     }
   }
 

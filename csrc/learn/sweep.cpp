@@ -15,37 +15,19 @@ namespace {
 constexpr std::size_t kFewestForLanes = 7;
 
 struct Group {
-  const ModelExperiment* shape;  // null for the jobs that run on their own
+  std::optional<LaneShape> shape;  // none for the jobs that run on their own
   std::vector<std::size_t> places;
 };
 
-const ModelExperiment* fit_for_lanes(const Experiment* experiment) {
-  constexpr std::size_t kMostCells = std::size_t{1} << 24;  // a vector of such tables takes 2 GiB
-  const auto* on_model = dynamic_cast<const ModelExperiment*>(experiment);
-  const bool fits = on_model != nullptr && !on_model->from_transitions &&
-                    on_model->settings.is_one_step() &&
-                    on_model->settings.exploration == Exploration::epsilon_greedy &&
-                    on_model->sampler->n_actions <= kMaxLaneActions &&
-                    on_model->sampler->legal.size() <= kMostCells;
-  return fits ? on_model : nullptr;
-}
-
-bool can_share_lanes(const ModelExperiment& one, const ModelExperiment& other) {
-  return one.sampler == other.sampler && one.time_limit == other.time_limit &&
-         one.settings.method == other.settings.method &&
-         one.settings.alpha.has_shape_of(other.settings.alpha) &&
-         one.settings.exploration_rate.has_shape_of(other.settings.exploration_rate);
-}
-
 // The first group holds the jobs that run on their own.
 std::vector<Group> group_jobs(std::span<const Job> jobs, std::size_t threads) {
-  std::vector<Group> groups{{nullptr, {}}};
+  std::vector<Group> groups(1);
   for (std::size_t place = 0; place < jobs.size(); ++place) {
-    const ModelExperiment* shape = fit_for_lanes(jobs[place].experiment);
+    const std::optional<LaneShape> shape = LaneShape::of(*jobs[place].experiment);
     auto group = groups.begin();
-    if (shape != nullptr) {
-      group = std::find_if(groups.begin() + 1, groups.end(), [&](const Group& other) {
-        return can_share_lanes(*shape, *other.shape);
+    if (shape) {
+      group = std::find_if(groups.begin(), groups.end(), [&](const Group& other) {
+        return other.shape && shape->can_share_lanes(*other.shape);
       });
       if (group == groups.end()) group = groups.insert(group, {shape, {}});
     }
@@ -94,7 +76,7 @@ void sweep(std::span<const Job> jobs, const Records& records, int threads, Monit
     if (used == 0) continue;
     JobQueue queue(group.places);
     run_on_threads(static_cast<int>(used), monitor, [&](int) {
-      if (group.shape == nullptr) return run_one_by_one(jobs, queue, records, monitor);
+      if (!group.shape) return run_one_by_one(jobs, queue, records, monitor);
       const std::size_t share = (group.places.size() + used - 1) / used;
       const LaneBatch batch{*group.shape, jobs, queue, share, records, monitor};
       dispatch([&]<Level kLevel>() { run_in_lanes<kLevel>(batch); });

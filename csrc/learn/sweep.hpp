@@ -1,4 +1,4 @@
-// Many independent runs, across threads and, where the rule allows, in vector lanes.
+// Many runs on one problem, across threads and, where the rule allows, in vector lanes.
 #pragma once
 
 #include <functional>

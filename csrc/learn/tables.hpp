@@ -1,9 +1,8 @@
 // Q tables. ScannedTable looks at a row whenever asked; CachedTable remembers what it found.
 #pragma once
 
-#include <type_traits>
-
 #include "learn/cells.hpp"
+#include "learn/index.hpp"
 #include "learn/rows.hpp"
 
 namespace rlfast::RLFAST_LEVEL {
@@ -15,62 +14,100 @@ class ScannedTable {
   using Real = Lanes::Real;
   using Word = Lanes::Word;
   using Mask = Lanes::Mask;
+  using State = Index<Lanes>;
+  using Action = Index<Lanes>;
 
   explicit ScannedTable(std::uint64_t n_actions)
       : n_actions_(n_actions),
-        stride_(Lanes::kWidth == 1 ? n_actions : (n_actions + kBlock - 1) / kBlock * kBlock) {}
+        stride_(kIsSingle ? n_actions : (n_actions + kBlock - 1) / kBlock * kBlock) {}
 
   [[nodiscard]] std::uint64_t n_actions() const { return n_actions_; }
-  [[nodiscard]] std::uint64_t stride() const { return stride_; }
-  [[nodiscard]] RLFAST_INLINE Word cell(Word state, Word action) const {
-    return multiply(state, Word(stride_)) + action;
-  }
+  [[nodiscard]] std::uint64_t stride() const { return kActions != 0 ? kActions : stride_; }
 
-  void resize(std::uint64_t n_states) { cells.resize(n_states * stride_); }
+  void resize(std::uint64_t n_states) { cells.resize(n_states * stride()); }
 
   // After writing to a row through `cells`, call `refresh`.
   std::span<double> raw_row(int lane, std::uint64_t state) {
-    return cells.lane(lane).subspan(state * stride_, stride_);
+    return cells.lane(lane).subspan(state * stride(), stride());
   }
   void refresh(std::uint64_t /*state*/) {}
 
-  [[nodiscard]] RLFAST_INLINE auto row(Word state) const {
-    const Word offset = cells.offset(cell(state, Word(0)));
-    if constexpr (Lanes::kWidth == 1) {
-      return Row(cells.memory.data() + offset, n_actions_);
+  // ---- From numbers to indices, and from indices to offsets in `cells` ----
+
+  [[nodiscard]] RLFAST_INLINE State locate(const Word& state) const {
+    if constexpr (kIsSingle) {
+      return state;
     } else {
-      return LaneRows<kActions>(cells.memory.data(), offset, n_actions_);
+      return {state, cells.offset(multiply(state, Word(stride())))};
     }
   }
 
-  [[nodiscard]] RLFAST_INLINE Real get(Word state, Word action) const {
+  [[nodiscard]] RLFAST_INLINE Action locate(const State& state, const Word& action) const {
+    if constexpr (kIsSingle) {
+      return action;
+    } else {
+      return {action, state.offset + action};
+    }
+  }
+
+  RLFAST_INLINE void locate_lane(State& state, int lane, std::uint64_t number) const {
+    if constexpr (kIsSingle) {
+      state = number;
+    } else {
+      set_lane(state.number, lane, number);
+      set_lane(state.offset, lane, cells.offset(lane, number * stride()));
+    }
+  }
+
+  [[nodiscard]] RLFAST_INLINE decltype(auto) cell(const State& state, const Action& action) const {
+    if constexpr (kIsSingle) {
+      return state * stride_ + action;
+    } else {
+      return (action.offset);  // a reference, so that its lanes are read where they lie
+    }
+  }
+
+  // ---- Values ----
+
+  [[nodiscard]] RLFAST_INLINE auto row(const State& state) const {
+    if constexpr (kIsSingle) {
+      return Row(cells.memory.data() + cell(state, 0), n_actions_);
+    } else {
+      return LaneRows<kActions>(cells.memory.data(), state.offset, n_actions_);
+    }
+  }
+
+  [[nodiscard]] RLFAST_INLINE Real get(const State& state, const Action& action) const {
     return cells.get(cell(state, action));
   }
-  [[nodiscard]] RLFAST_INLINE Real best(Word state) const { return row(state).best(); }
+  [[nodiscard]] RLFAST_INLINE Real best(const State& state) const { return row(state).best(); }
 
   // A uniform choice among the legal actions where exploring, and among the greedy ones elsewhere.
-  [[nodiscard]] RLFAST_INLINE Word choose(Word state, Mask explore, Word luck) const {
+  [[nodiscard]] RLFAST_INLINE Action choose(const State& state, const Mask& explore,
+                                            const Word& luck) const {
     const auto values = row(state);
     // Beside NaN the maximum may come out as minus infinity, which would admit the padding.
     const Real best = larger(values.best(), Real(kLowest));
-    return values.pick_at_least(pick(explore, Real(kLowest), best), luck);
+    return locate(state, values.pick_at_least(pick(explore, Real(kLowest), best), luck));
   }
 
   template <class Change>
-  RLFAST_INLINE Real update(Word state, Word action, Change&& change) {
+  RLFAST_INLINE Real update(const State& state, const Action& action, Change&& change) {
     return cells.update(cell(state, action), change);
   }
 
-  RLFAST_INLINE void prefetch_row(Word state) const {
-    const Word offset = cells.offset(cell(state, Word(0)));
+  RLFAST_INLINE void prefetch_row(const State& state) const {
+    const Word first = cell(state, locate(state, Word(0)));
     for (std::uint64_t action = 0; action < n_actions_; action += 8) {
-      prefetch(cells.memory.data() + action, offset);
+      prefetch(cells.memory.data() + action, first);
     }
   }
 
   Cells<Lanes> cells;
 
  private:
+  static constexpr bool kIsSingle = Lanes::kWidth == 1;
+
   std::uint64_t n_actions_, stride_;
 };
 
@@ -86,7 +123,7 @@ class CachedTable : public ScannedTable<OneLane> {
   }
 
   void refresh(std::uint64_t state) {
-    summaries_[state].is_all_legal = row(state).count_at_least(kLowest) == n_actions();
+    summaries_[state].has_illegal = row(state).count_at_least(kLowest) == n_actions() ? 0 : -1;
     rescan(state);
   }
 
@@ -94,13 +131,14 @@ class CachedTable : public ScannedTable<OneLane> {
 
   [[nodiscard]] RLFAST_INLINE Word choose(Word state, bool explore, Word luck) const {
     const Summary& summary = summaries_[state];
-    if (explore) [[unlikely]] {
-      return summary.is_all_legal ? scale_to(luck, n_actions()) : scan(state, kLowest, luck);
-    }
-    const Word action = summary.greedy[scale_to(luck, kShares)];
-    if (action != kUnlisted) [[likely]] {
+    // Without a branch, since exploring is unpredictable.
+    const Word greedy = summary.greedy[scale_to(luck, kShares)];
+    const Word any = scale_to(luck, n_actions()) | static_cast<Word>(summary.has_illegal);
+    const Word action = (greedy & (Word{explore} - 1)) | (any & -Word{explore});
+    if (action < kUnlisted) [[likely]] {
       return action;
     }
+    if (explore) return summary.has_illegal == 0 ? any : scan(state, kLowest, luck);
     return summary.rival != kTied ? summary.leader : scan(state, summary.best, luck);
   }
 
@@ -108,7 +146,7 @@ class CachedTable : public ScannedTable<OneLane> {
     return summaries_[state].rival != kTied ? 1 : row(state).count_at_least(best(state));
   }
   [[nodiscard]] RLFAST_INLINE Word count_legal(Word state) const {
-    return summaries_[state].is_all_legal ? n_actions() : row(state).count_at_least(kLowest);
+    return summaries_[state].has_illegal == 0 ? n_actions() : row(state).count_at_least(kLowest);
   }
 
   template <class Change>
@@ -145,7 +183,7 @@ class CachedTable : public ScannedTable<OneLane> {
     double rival;                  // at least the second best, or kTied
     std::uint8_t greedy[kShares];  // the action for each share of luck, or kUnlisted
     std::uint32_t leader : 31;     // the greedy action, unless there is a tie
-    std::uint32_t is_all_legal : 1;
+    std::int32_t has_illegal : 1;  // 0, or all ones
   };
 
   [[nodiscard, gnu::noinline]] Word scan(Word state, double floor, Word luck) const {

@@ -73,8 +73,7 @@ class TransitionRun final : public Run {
     const auto step = env_.step(*this, drawn.state, action, low_half(drawn.bits));
     agent.explorer.note_step(agent.table, drawn.state, action);
     QLearning<Table>::observe(agent, drawn.state, action, step);
-    agent.alpha.end_step();
-    agent.explorer.rate.end_step();
+    agent.end_step();
   }
 
   void advance_behind_scouts(std::uint64_t steps) {
@@ -101,7 +100,7 @@ class TransitionRun final : public Run {
     }
   }
 
-  ModelEnv<OneLane> env_;
+  ModelEnv env_;
   std::span<const std::uint32_t> live_states_;
   bool all_live_;
   Random events_;

@@ -36,6 +36,7 @@ static int legal(const void* state, uint8_t* allowed, const void* parameters) {
 }
 
 const rlfast_env keyed = {RLFAST_ABI_VERSION, 8, 8, 2, 2, 0, reset, step, legal};
+const rlfast_env unrestricted = {RLFAST_ABI_VERSION, 8, 8, 2, 2, 0, reset, step, 0};
 const rlfast_env featured = {RLFAST_ABI_VERSION, 8, 8, 2, 0, 1, reset, step, legal};
 const rlfast_env newer = {RLFAST_ABI_VERSION + 1, 8, 8, 2, 2, 0, reset, step, legal};
 const rlfast_env actionless = {RLFAST_ABI_VERSION, 8, 8, 0, 2, 0, reset, step, legal};

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from strategies import ONE_STEP
 
 import rlfast as rl
 
@@ -93,6 +94,19 @@ def test_a_loaded_run_asks_for_its_environment(field, gambler, tmp_path):
         run.resume(steps=1, problem=field(3, 2))
 
 
+@pytest.mark.parametrize("kind", ONE_STEP)
+@pytest.mark.parametrize("budget", [{"steps": 150}, {"episodes": 6}], ids=str)
+def test_every_lane_equals_its_run_alone(field, faulty, kind, budget, level):
+    pole = rl.discretise(rl.envs.cart_pole(time_limit=20), 3, low=-0.3, high=0.3)
+    learners = rl.grid(kind, gamma=[0.9, 0.5], epsilon=0.3, q0="random")
+    for problem in field(3, 2, 0.2, time_limit=9), pole, faulty(symbol="unrestricted"):
+        study = rl.sweep(problem, learners, runs=35, **budget, seed=0, threads=1, keep_q=True)
+        for place in np.ndindex(2, 35):
+            alone = study.rerun(*place)
+            assert alone.q.tobytes() == study.q[place].tobytes()
+            assert alone.steps == study.steps[place]
+
+
 def test_sixteen_million_states_run_in_a_sweep(field):
     env, learners = field(4096, 5, 0.1), [Q, rl.TD(gamma=1, policy=lambda state: state % 2)]
     one, two = (rl.sweep(env, learners, runs=4, episodes=500, seed=0, threads=n) for n in (1, 2))
@@ -122,6 +136,14 @@ def test_a_checkpoint_tells_parameters_apart(field, tmp_path):
 def test_a_fault_in_any_thread_is_an_exception(faulty, fault):
     with pytest.raises(rl.SimulatorError):
         rl.sweep(faulty(fault), Q, runs=4, steps=10, threads=2)
+
+
+@pytest.mark.parametrize("fault", ["fails", "bad_status", "bad_key", "bad_reward"])
+def test_a_fault_in_a_lane_is_an_exception_unless_it_lies_past_the_budget(faulty, fault):
+    problem = faulty(fault, "unrestricted")
+    assert (rl.sweep(problem, Q, runs=67, steps=2, threads=1).steps == 2).all()
+    with pytest.raises(rl.SimulatorError):
+        rl.sweep(problem, Q, runs=67, steps=3, threads=1)
 
 
 def test_the_environment_can_truncate(faulty):

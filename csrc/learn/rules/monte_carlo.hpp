@@ -31,7 +31,7 @@ class MonteCarlo : public Rule<CachedTable> {
     estimate_ = agent.table.get(state, action);
   }
 
-  void end_episode(Learner& agent) {
+  void end_episode(Learner& agent, int /*lane*/) {
     double later = estimate_;
     for (std::size_t t = episode_.size(); t-- > 0;) {
       later = episode_[t].value += agent.gamma * later;

@@ -122,7 +122,7 @@ class NStep : public Rule<CachedTable> {
     if (pending_.size() >= n_) update_oldest(agent);
   }
 
-  void end_episode(Learner& agent) {
+  void end_episode(Learner& agent, int /*lane*/) {
     while (pending_.size() > 0) update_oldest(agent);
   }
 

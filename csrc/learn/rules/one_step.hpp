@@ -9,9 +9,9 @@ namespace rlfast::RLFAST_LEVEL {
 template <class Table>
 struct QLearning : Rule<Table> {
   using Rule<Table>::Rule;
-  using Word = Table::Word;
 
-  RLFAST_INLINE static void observe(Agent<Table>& agent, Word state, Word action,
+  RLFAST_INLINE static void observe(Agent<Table>& agent, const Table::State& state,
+                                    const Table::Action& action,
                                     const Transition<typename Table::Lanes>& step) {
     const auto target = agent.backup(step, agent.table.best(step.next_state));
     agent.learn(state, action, target, agent.step_size(state, action));
@@ -22,9 +22,9 @@ struct QLearning : Rule<Table> {
 template <class Table>
 struct ExpectedSarsa : Rule<Table> {
   using Rule<Table>::Rule;
-  using Word = Table::Word;
 
-  RLFAST_INLINE static void observe(Agent<Table>& agent, Word state, Word action,
+  RLFAST_INLINE static void observe(Agent<Table>& agent, const Table::State& state,
+                                    const Table::Action& action,
                                     const Transition<typename Table::Lanes>& step) {
     const auto target = agent.backup(step, agent.explorer.expected(agent.table, step.next_state));
     agent.learn(state, action, target, agent.step_size(state, action));
@@ -37,26 +37,35 @@ class Sarsa : public Rule<Table> {
  public:
   using Rule<Table>::Rule;
   using Real = Table::Real;
-  using Word = Table::Word;
+  using State = Table::State;
+  using Action = Table::Action;
   static constexpr bool kNeedsNextAction = true;
 
-  RLFAST_INLINE void observe(Agent<Table>& agent, Word state, Word action,
+  RLFAST_INLINE void observe(Agent<Table>& agent, const State& state, const Action& action,
                              const Transition<typename Table::Lanes>& step) {
     state_ = state;
     action_ = action;
     reward_ = step.reward;
     size_ = agent.step_size(state, action);
-    agent.learn_where(step.terminated, state, action, reward_, size_);
+    terminated_ = step.terminated;
   }
 
-  RLFAST_INLINE void follow(Agent<Table>& agent, Table::Mask where, Word state, Word action) {
+  RLFAST_INLINE void follow(Agent<Table>& agent, const Table::Mask& where, const State& state,
+                            const Action& action) {
     const Real target = reward_ + agent.gamma * agent.table.get(state, action);
     agent.learn_where(where, state_, action_, target, size_);
   }
 
+  RLFAST_INLINE void end_episode(Agent<Table>& agent, int lane) {
+    if ((bits_of(terminated_) >> lane & 1) == 0) return;
+    agent.learn_in_lane(lane, state_, action_, reward_, size_);
+  }
+
  private:
-  Word state_{0}, action_{0};
+  State state_{};
+  Action action_{};
   Real reward_{0.0}, size_{0.0};
+  Table::Mask terminated_{false};
 };
 
 // A coin picks one of two estimates to update, and X is the other's value of its greedy action.
@@ -66,6 +75,8 @@ class DoubleQLearning : public Rule<Table> {
  public:
   using Real = Table::Real;
   using Word = Table::Word;
+  using State = Table::State;
+  using Action = Table::Action;
 
   DoubleQLearning(const Settings& shape, const Agent<Table>& agent)
       : Rule<Table>(shape, agent), estimates_(agent.table.n_actions()) {}
@@ -79,19 +90,20 @@ class DoubleQLearning : public Rule<Table> {
     }
   }
 
-  RLFAST_INLINE void observe(Agent<Table>& agent, Word state, Word action,
+  RLFAST_INLINE void observe(Agent<Table>& agent, const State& state, const Action& action,
                              const Transition<typename Table::Lanes>& step) {
     const Word bits = agent.random.next();
-    const Word here = (state << 1) + (bits & Word(1));
-    const Word there = (step.next_state << 1) + (bits & Word(1));
-    const Word greedy = estimates_.choose(there, typename Table::Mask(false), bits >> 32);
-    const Real target = agent.backup(step, estimates_.get(there ^ Word(1), greedy));
-    const Real size = agent.step_size(here, action);
-    const Real sum =
-        estimates_.get(here ^ Word(1), action) + estimates_.update(here, action, [&](Real value) {
-          return moved_toward(value, target, size);
-        });
-    agent.table.update(state, action, [&](Real) { return sum * 0.5; });
+    const Word coin = bits & Word(1), other = coin ^ Word(1);
+    const Action greedy =
+        estimates_.choose(row_of(step.next_state, coin), typename Table::Mask(false), bits >> 32);
+    const Real target = agent.backup(step, estimate(other, step.next_state, greedy));
+
+    const State row = row_of(state, coin);
+    const Action cell = estimates_.locate(row, number_of(action));
+    const Real size = agent.step_size(estimates_.cell(row, cell));
+    const auto learn = [&](const Real& old) { return moved_toward(old, target, size); };
+    const Real sum = estimate(other, state, action) + estimates_.update(row, cell, learn);
+    agent.table.update(state, action, [&](const Real&) { return sum * 0.5; });
   }
 
   void persist(Snapshot& snapshot, const Agent<Table>& agent) {
@@ -101,6 +113,16 @@ class DoubleQLearning : public Rule<Table> {
   }
 
  private:
+  [[nodiscard]] RLFAST_INLINE State row_of(const State& state, const Word& which) const {
+    return estimates_.locate((number_of(state) << 1) + which);
+  }
+
+  [[nodiscard]] RLFAST_INLINE Real estimate(const Word& which, const State& state,
+                                            const Action& action) const {
+    const State row = row_of(state, which);
+    return estimates_.get(row, estimates_.locate(row, number_of(action)));
+  }
+
   Table estimates_;  // rows 2s and 2s + 1 belong to state s
 };
 

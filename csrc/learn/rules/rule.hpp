@@ -20,7 +20,7 @@ struct Rule {
 
   void resize(const Learner& /*agent*/) {}
   void open_state(Learner& /*agent*/, int /*lane*/, std::uint64_t /*state*/) {}
-  void end_episode(Learner& /*agent*/) {}
+  void end_episode(Learner& /*agent*/, int /*lane*/) {}
   void persist(Snapshot& /*snapshot*/, const Learner& /*agent*/) {}
 };
 

@@ -36,13 +36,10 @@ class Traces : public Rule<ScannedTable<OneLane>> {
     const double taken = agent.table.get(state, action);
     const double next_value = is_watkins_ ? agent.table.best(state) : taken;
     update(agent, next_value);
-    if (taken != next_value) end_episode(agent);
+    if (taken != next_value) clear();
   }
 
-  void end_episode(Learner& /*agent*/) {
-    live_.clear();
-    memory_ = {};
-  }
+  void end_episode(Learner& /*agent*/, int /*lane*/) { clear(); }
 
   void persist(Snapshot& snapshot, const Learner& /*agent*/) {
     snapshot.list("traces", live_);
@@ -81,6 +78,11 @@ class Traces : public Rule<ScannedTable<OneLane>> {
       live.trace = weight * decay;
     }
     if (++memory_.age % kPruneEvery == 0) prune();
+  }
+
+  void clear() {
+    live_.clear();
+    memory_ = {};
   }
 
   // A sparse set: `place_of_` may be stale, so that clearing the traces costs nothing.
