@@ -1,6 +1,6 @@
 #include "compose/kernels.hpp"
 
-#include "core/simd.hpp"
+#include "compose/curves.hpp"
 
 namespace rlfast::RLFAST_LEVEL {
 namespace {
@@ -11,18 +11,42 @@ using compose::Op;
 using compose::Step;
 using compose::Sums;
 using compose::Targets;
-using V = Vector<double>;
+using curves::V;
+
+// The vectors in the least number of rows.
+constexpr std::size_t kSideBySide = compose::kPadding / V::size;
 
 V load(const double* from) { return V::load_aligned(from); }
+
+// x - x has no bit set unless x is infinite or NaN.
+[[gnu::always_inline]] inline void store(V x, double* to, V& poison) {
+  x.store_aligned(to);
+  poison = poison | (x - x);  // NOLINT(misc-redundant-expression)
+}
 
 // Stores value(row) along a column, and says whether all of it is finite.
 template <class Value>
 [[gnu::always_inline]] inline bool fill(double* out, std::size_t rows, Value value) {
-  V poison(0.0);  // x - x has no bit set unless x is infinite or NaN
-  for (std::size_t row = 0; row < rows; row += V::size) {
-    const V x = value(row);
-    x.store_aligned(out + row);
-    poison = poison | (x - x);  // NOLINT(misc-redundant-expression)
+  V poison(0.0);
+  for (std::size_t row = 0; row < rows; row += V::size) store(value(row), out + row, poison);
+  return xsimd::all(poison == V(0.0));
+}
+
+// The same for last(next(... next(first(row), row, 1) ..., row, count - 1)). Each result waits for
+// the one before, so several vectors of rows go side by side.
+template <class First, class Next, class Last>
+[[gnu::always_inline]] inline bool fill_folded(double* out, std::size_t rows, int count,
+                                               First first, Next next, Last last) {
+  V poison(0.0);
+  for (std::size_t row = 0; row < rows; row += compose::kPadding) {
+    std::array<V, kSideBySide> results;
+    for (std::size_t k = 0; k < kSideBySide; ++k) results[k] = first(row + k * V::size);
+    for (int j = 1; j < count; ++j) {
+      for (std::size_t k = 0; k < kSideBySide; ++k)
+        results[k] = next(results[k], row + k * V::size, j);
+    }
+    for (std::size_t k = 0; k < kSideBySide; ++k)
+      store(last(results[k]), out + row + k * V::size, poison);
   }
   return xsimd::all(poison == V(0.0));
 }
@@ -52,7 +76,7 @@ V smaller(V a, V b) { return select((a < b) | isnan(a), a, b); }
 
 // A negative number has whole powers only.
 V power(V x, V c) {
-  const V magnitude = exp(c * log(select(trunc(c) == c, abs(x), x)));
+  const V magnitude = curves::exp(c * curves::log(select(trunc(c) == c, abs(x), x)));
   return select((x < 0.0) & (trunc(0.5 * c) != 0.5 * c), -magnitude, magnitude);
 }
 
@@ -83,17 +107,18 @@ bool with_map(Op op, Use use) {
       return use([](V x, V c) { return power(x, c); },
                  [](V x, V f, V c) { return select(x != 0.0, c * f / x, x); });
     case Op::exp:
-      return use([](V x, V) { return exp(x); }, [](V, V f, V) { return f; });
+      return use([](V x, V) { return curves::exp(x); }, [](V, V f, V) { return f; });
     case Op::log:
-      return use([](V x, V) { return log(x); }, [](V x, V, V) { return 1.0 / x; });
+      return use([](V x, V) { return curves::log(x); }, [](V x, V, V) { return 1.0 / x; });
     case Op::sin:
-      return use([](V x, V) { return sin(x); }, [](V x, V, V) { return cos(x); });
+      return use([](V x, V) { return curves::sin(x); }, [](V x, V, V) { return curves::cos(x); });
     case Op::cos:
-      return use([](V x, V) { return cos(x); }, [](V x, V, V) { return -sin(x); });
+      return use([](V x, V) { return curves::cos(x); }, [](V x, V, V) { return -curves::sin(x); });
     case Op::gaussian:
-      return use([](V x, V) { return exp(-0.5 * x * x); }, [](V x, V f, V) { return -x * f; });
+      return use([](V x, V) { return curves::exp(-0.5 * x * x); },
+                 [](V x, V f, V) { return -x * f; });
     case Op::tanh:
-      return use([](V x, V) { return tanh(x); }, [](V, V f, V) { return 1.0 - f * f; });
+      return use([](V x, V) { return curves::tanh(x); }, [](V, V f, V) { return 1.0 - f * f; });
     default:
       return false;
   }
@@ -102,11 +127,10 @@ bool with_map(Op op, Use use) {
 // The sum of weights[k] times column pick(k).
 template <class Pick>
 bool combine(Block in, const double* weights, int count, Pick pick, std::size_t rows, double* out) {
-  return fill(out, rows, [&](std::size_t row) {
-    V sum = load(in[pick(0)] + row) * weights[0];
-    for (int k = 1; k < count; ++k) sum += load(in[pick(k)] + row) * weights[k];
-    return sum;
-  });
+  const auto term = [=](std::size_t row, int k) { return load(in[pick(k)] + row) * weights[k]; };
+  return fill_folded(
+      out, rows, count, [=](std::size_t row) { return term(row, 0); },
+      [=](V sum, std::size_t row, int k) { return sum + term(row, k); }, [](V sum) { return sum; });
 }
 
 bool apply(Op op, const Step& step, Block in, std::size_t rows, double* out) {
@@ -114,11 +138,9 @@ bool apply(Op op, const Step& step, Block in, std::size_t rows, double* out) {
   const auto square = [](V x) { return x * x; };
   const auto add_square = [](V sum, V x) { return sum + x * x; };
   const auto reduce = [&](auto first, auto next, auto last) {
-    return fill(out, rows, [&](std::size_t row) {
-      V result = first(load(in[0] + row));
-      for (int j = 1; j < in.width; ++j) result = next(result, load(in[j] + row));
-      return last(result);
-    });
+    return fill_folded(
+        out, rows, in.width, [=](std::size_t row) { return first(load(in[0] + row)); },
+        [=](V result, std::size_t row, int j) { return next(result, load(in[j] + row)); }, last);
   };
   const auto fold = [&](auto next) { return reduce(same, next, same); };
   const auto each_column = [&](std::size_t count, auto write) {
@@ -246,24 +268,36 @@ void differentiate(Op op, const Step& step, Block in, const double* out, const d
       V term = load(slope + j * rows + row);
       const V x = load(in[j] + row);
       if (op == Op::scale) term *= x;
-      if (op == Op::power) term *= select(x > 0.0, load(out + j * rows + row) * log(x), V(0.0));
+      if (op == Op::power)
+        term *= select(x > 0.0, load(out + j * rows + row) * curves::log(x), V(0.0));
       return shared && j > 0 ? load(to + row) + term : term;
     });
   }
 }
 
-void dots(const double* a, Block others, std::size_t rows, double* out) {
-  int j = 0;
-  for (; j + 4 <= others.width; j += 4) {
-    V sum[4] = {V(0.0), V(0.0), V(0.0), V(0.0)};
-    for (std::size_t row = 0; row < rows; row += V::size) {
-      const V x = load(a + row);
-      for (int k = 0; k < 4; ++k) sum[k] = fma(x, load(others[j + k] + row), sum[k]);
+// With `kCount` of the others at once, and as many sums side by side as the rows' padding allows.
+template <int kCount>
+void some_dots(const double* a, Block others, std::size_t rows, double* out) {
+  std::array<std::array<V, kSideBySide>, kCount> sums;
+  for (auto& parts : sums) parts.fill(V(0.0));
+  for (std::size_t row = 0; row < rows; row += compose::kPadding) {
+    for (std::size_t k = 0; k < kSideBySide; ++k) {
+      const std::size_t at = row + k * V::size;
+      for (int j = 0; j < kCount; ++j)
+        sums[j][k] = fma(load(a + at), load(others[j] + at), sums[j][k]);
     }
-    for (int k = 0; k < 4; ++k) out[j + k] = xsimd::reduce_add(sum[k]);
   }
-  for (; j < others.width; ++j) {
-    out[j] = total(rows, [&](std::size_t row) { return load(a + row) * load(others[j] + row); });
+  for (int j = 0; j < kCount; ++j) {
+    for (std::size_t k = 1; k < kSideBySide; ++k) sums[j][0] += sums[j][k];
+    out[j] = xsimd::reduce_add(sums[j][0]);
+  }
+}
+
+void dots(const double* a, Block others, std::size_t rows, double* out) {
+  constexpr std::array kByCount{some_dots<1>, some_dots<2>, some_dots<3>, some_dots<4>};
+  for (int j = 0; j < others.width; j += 4) {
+    const int count = std::min(others.width - j, 4);
+    kByCount[count - 1](a, {others[j], count, others.stride}, rows, out + j);
   }
 }
 
@@ -276,11 +310,12 @@ bool agree(const double* a, const double* b, std::size_t count) {
 }
 
 Sums sums(const double* z, Targets targets) {
+  const V first(z[0]);
   V d(0.0);
   V dd(0.0);
   V dy(0.0);
   for (std::size_t row = 0; row < targets.rows; row += V::size) {
-    const V x = (load(z + row) - z[0]) * load(targets.mask + row);
+    const V x = (load(z + row) - first) * load(targets.mask + row);
     d += x;
     dd = fma(x, x, dd);
     dy = fma(x, load(targets.y + row), dy);
@@ -312,10 +347,10 @@ double logistic_error(const double* z, Targets targets, double ridge) {
     for (std::size_t row = start; row < targets.rows && row < start + kRun; row += V::size) {
       const V x = load(z + row);
       const V mask = load(targets.mask + row);
-      product *= 1.0 + mask * exp(max(-abs(x), V(-700.0)));
+      product *= 1.0 + mask * curves::exp(max(-abs(x), V(-700.0)));
       sum += mask * (max(-x * load(targets.y + row), V(0.0)) + 0.5 * ridge * x * x);
     }
-    sum += log(product);
+    sum += curves::log(product);
   }
   return xsimd::reduce_add(sum);
 }
@@ -326,7 +361,7 @@ void logistic_residual(const double* z, Targets targets, double ridge, double* r
     const V x = load(z + row);
     const V y = load(targets.y + row);
     const V mask = load(targets.mask + row);
-    const V wrong = 1.0 / (1.0 + exp(clip(x * y, V(-700.0), V(700.0))));
+    const V wrong = 1.0 / (1.0 + curves::exp(clip(x * y, V(-700.0), V(700.0))));
     // A row that is confidently wrong has almost no curvature, and would invite a huge step.
     const V root = sqrt(wrong * max(1.0 - wrong, V(0.05)) + ridge);
     (mask * root).store_aligned(root_weight + row);

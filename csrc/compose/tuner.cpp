@@ -18,7 +18,7 @@ double round_at(double value, int place) {
 double shortest_within(double value, double tolerance) {
   if (std::abs(value) <= tolerance) return 0;
   const auto leading = static_cast<int>(std::floor(std::log10(std::abs(value))));
-  for (int place = leading; place > leading - 12; --place) {
+  for (int place = leading; place > leading - 15; --place) {
     if (std::abs(round_at(value, place) - value) <= tolerance) return round_at(value, place);
   }
   return value;
@@ -26,8 +26,13 @@ double shortest_within(double value, double tolerance) {
 
 }  // namespace
 
-double Tuner::loss(const Program& program, Loss kind) {
+double Tuner::loss(const Program& program) {
   if (!evaluator.run(program, problem_.input())) return kInfinity;
+  return problem_.loss(evaluator.output(), evaluator);
+}
+
+double Tuner::loss_again(const Program& program, Loss kind) {
+  if (!evaluator.run_steps(program, 0, static_cast<int>(program.size()) - 1)) return kInfinity;
   return problem_.loss(kind, evaluator.output(), evaluator);
 }
 
@@ -138,7 +143,7 @@ double Tuner::levenberg_marquardt(Program& program, double loss, Effort effort) 
       solve_lower(step_);
       solve_upper(step_);
       move_from_start(step_, 1);
-      loss = this->loss(program, smooth_loss());
+      loss = loss_again(program, smooth_loss());
     }
     if (loss >= before) {
       for (std::size_t k = 0; k < start_.size(); ++k) *constants_[k] = start_[k];
@@ -163,7 +168,7 @@ double Tuner::spsa(Program& program, double loss, int iterations, Random& random
   double radius = 0.2 * std::sqrt(squares / static_cast<double>(unit_.size()));
   const auto loss_at = [&](double length) {
     move_from_start(step_, length);
-    return std::pair(this->loss(program), length);
+    return std::pair(loss_again(program, problem_.loss_kind()), length);
   };
   for (int iteration = 0; iteration < iterations && loss > 0; ++iteration) {
     if ((iteration + 1) % (4 * unit_.size()) == 0 && !whiten()) break;

@@ -25,7 +25,7 @@ class Tuner {
       : evaluator(problem.library(), problem.rows()), problem_(problem) {}
 
   // Infinite if the program is ill formed or not finite.
-  double loss(const Program& program) { return loss(program, problem_.loss_kind()); }
+  double loss(const Program& program);
   // Moves the readout to the least-squares line, if that helps, and then tunes all constants.
   double tune(Program& program, Effort effort, Random& random);
   // Gives each constant the fewest digits that cost next to nothing. Returns the loss.
@@ -43,7 +43,8 @@ class Tuner {
   [[nodiscard]] Loss smooth_loss() const {
     return problem_.loss_kind() == Loss::logistic ? Loss::logistic : Loss::squared;
   }
-  double loss(const Program& program, Loss kind);
+  // Of the program that the evaluator last ran, after its constants have moved.
+  double loss_again(const Program& program, Loss kind);
   double fit_readout(Program& program);
   double levenberg_marquardt(Program& program, double loss, Effort effort);
   double spsa(Program& program, double loss, int iterations, Random& random);

@@ -10,20 +10,21 @@ from rlfast._extras import import_extra
 from rlfast.compose.functions import Function, flattened
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly an expression binds
+_CALLED = {"abs", "cos", "exp", "log", "max", "min", "sign", "sin", "sqrt", "tanh"}
 _LATEX_ESCAPES = str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}"} | {c: f"\\{c}" for c in "#$%&_{}"}
 )
 
 
 def as_text(steps: Sequence[Function], columns: Sequence[str]) -> str:
-    """In Python's syntax, with backticks around a name that Python would not take."""
+    """In Python's syntax, with backticks around a name that Python would not take as a column."""
 
     def call(name: str, *arguments: _Text, is_users: bool = False) -> _Text:
         text = _Text(f"{_quoted(name)}({', '.join(map(str, arguments))})")
         text.squared = arguments[0] if name == "sqrt" and not is_users else None
         return text
 
-    inputs = [_Text(_quoted(name)) for name in columns]
+    inputs = [_Text(f"`{name}`" if name in _CALLED else _quoted(name)) for name in columns]
     return str(_evaluate(steps, inputs, _Text.number, call))
 
 
@@ -63,7 +64,7 @@ def as_latex(steps: Sequence[Function], columns: Sequence[str]) -> str:
 
 
 def number_text(value: float) -> str:
-    return f"{value + 0.0:.12g}"
+    return f"{value + 0.0:.15g}"
 
 
 def _evaluate(
