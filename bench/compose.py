@@ -27,11 +27,12 @@ from bench.harness import best_time, print_table, ratio
 from bench.peers import numpy_compose, symbolic
 from rlfast import compose
 from rlfast._types import Floats
+from rlfast.compose._budget import EPISODES_PER_SECOND
 
 BASIC = compose.basic_library()
 SECONDS = 5.0
 SEEDS = range(2)
-DEFAULT_EPISODES = 300_000  # the work that the estimators' default of 5 s allows
+DEFAULT_EPISODES = int(SECONDS * EPISODES_PER_SECOND)  # the work of the estimators' default fit
 OPERON_EVALUATIONS = 1_024_000  # about 5 s on 400 rows
 
 Predict = Callable[[Floats], Any]
@@ -158,7 +159,7 @@ def _until_solved(fit: Any, efforts: Iterable[int], task: Task, seed: int) -> tu
 
 def tasks() -> None:
     contenders = {
-        "rlfast": (_rlfast, [*(200 << k for k in range(11)), DEFAULT_EPISODES]),
+        "rlfast": (_rlfast, [*(200 << k for k in range(10)), DEFAULT_EPISODES]),
         "Operon": (
             partial(_peer, symbolic.operon),
             [OPERON_EVALUATIONS >> k for k in range(11)][::-1],

@@ -154,26 +154,26 @@ void bind_problem(py::module_& module) {
       .def(py::init(&make_problem), "library"_a, "x"_a, "y"_a, "loss"_a, "custom"_a, "tuning"_a)
       .def(
           "polish",
-          [](const Problem& problem, const std::vector<PlainProgram>& programs, int threads,
-             py::handle progress, bool is_stopped) {
+          [](const Problem& problem, const std::vector<PlainProgram>& programs, double seconds,
+             int threads, py::handle progress, bool is_stopped) {
             return monitored(progress, [&](Monitor& monitor) {
               if (is_stopped) monitor.stop();
-              return to_plain(polish(problem, from_plain(programs), threads, monitor));
+              return to_plain(polish(problem, from_plain(programs), seconds, threads, monitor));
             });
           },
-          "programs"_a, "threads"_a, "progress"_a, "is_stopped"_a)
+          "programs"_a, "seconds"_a, "threads"_a, "progress"_a, "is_stopped"_a)
       .def(
           "rank",
-          [](const Problem& problem, const std::vector<PlainProgram>& programs, const Reals& x) {
+          [](const Problem& problem, const std::vector<PlainProgram>& programs) {
             const py::gil_scoped_release without_gil;
-            const auto [members, best] = rank(problem, from_plain(programs), view(x));
+            const auto [members, best] = rank(problem, from_plain(programs));
             std::vector<std::tuple<PlainProgram, double, double>> front;
             for (const Candidate& member : members) {
               front.emplace_back(to_plain(member.program), member.size, member.loss);
             }
             return std::pair(front, best);
           },
-          "programs"_a, "x"_a);
+          "programs"_a);
 }
 
 void bind_methods(py::module_& module) {

@@ -1,6 +1,7 @@
 #include "compose/enumerator.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace rlfast::compose {
 
@@ -15,33 +16,44 @@ bool Enumerator::goes_on(const Graph& graph, Extension extension) const {
   return chain.length + 1 < max_length_ && !graph.moves(chain.node)[extension.move].decides;
 }
 
-// Threads compute the coming extensions, which then enter the graph in order, as on one thread.
+// Computes the coming extensions, which then enter the graph in order, whatever thread took them.
 void Enumerator::try_ahead(const Graph& graph, std::int64_t count, Pace& pace,
                            Buffer<double>& outputs, std::vector<Trial>& trials) const {
-  constexpr std::size_t kValuesAtOnce = std::size_t{1} << 21;
+  constexpr std::size_t kValuesPerThread = std::size_t{1} << 20;
+  constexpr std::size_t kTiledTogether = 8;
+  struct Group {
+    NodeId node;
+    std::size_t first, size;
+  };
   const std::size_t stride = graph.problem().stride();
-  std::vector<std::pair<Extension, std::size_t>> coming;  // with where each output goes
+  std::vector<Group> groups;
+  std::vector<std::size_t> lengths;  // of the outputs that the graph may keep
   std::size_t values = 0;
-  std::size_t kept = 0;
-  for (Extension at = next_;
-       at.chain < chains_.size() && std::ssize(coming) < count && values < kValuesAtOnce;
+  trials.clear();
+  for (Extension at = next_; at.chain < chains_.size() && std::ssize(trials) < count;
        advance(graph, at)) {
-    coming.emplace_back(at, kept);
-    const std::size_t length = graph.moves(chains_[at.chain].node)[at.move].shape.width * stride;
+    const NodeId node = chains_[at.chain].node;
+    const bool is_tiled = graph.is_tiled(node);
+    if (!is_tiled || groups.empty() || at.move == 0 || groups.back().size == kTiledTogether) {
+      if (values >= kValuesPerThread * pace.threads()) break;
+      groups.push_back({node, trials.size(), 0});
+    }
+    ++groups.back().size;
+    const Shape shape = graph.moves(node)[at.move].shape;
+    const std::size_t length = is_tiled ? stride : shape.width * stride;
+    const Trial& trial = trials.emplace_back(Trial{at.move, goes_on(graph, at)});
+    lengths.push_back(trial.goes_on && (!is_tiled || shape.kind == Kind::scalar) ? length : 0);
     values += length;
-    if (goes_on(graph, at)) kept += length;
   }
-  double* start = room(outputs, kept);
-  trials.assign(coming.size(), {});
-  pace.share(coming.size(), std::max<std::size_t>(1, 32768 / stride),
+  double* space = room(outputs, std::reduce(lengths.begin(), lengths.end()));
+  for (std::size_t i = 0; i < trials.size(); space += lengths[i++]) {
+    if (lengths[i] > 0) trials[i].output = space;
+  }
+  pace.share(groups.size(), graph.is_tiled(kRoot) ? 1 : std::max<std::size_t>(1, 32768 / stride),
              [&](std::size_t i, int thread) {
-               const auto [at, offset] = coming[i];
-               const NodeId node = chains_[at.chain].node;
-               const bool wanted = goes_on(graph, at);
-               if (!graph.needs_trial(node, at.move, wanted)) return;
-               Workspace& workspace = pace.workspace(thread);
-               double* out = wanted ? start + offset : workspace.scratch(stride);
-               trials[i] = graph.attempt(node, at.move, wanted, out, workspace);
+               const auto [node, first, size] = groups[i];
+               graph.attempt(node, std::span(trials).subspan(first, size), pace.workspace(thread),
+                             [&] { return pace.proceed(); });
              });
 }
 
@@ -75,6 +87,7 @@ void Enumerator::extend(Graph& graph, Workspace& workspace, const Trial* ready) 
 std::int64_t Enumerator::run(Graph& graph, std::int64_t count, double target_loss, Pace& pace) {
   // Short columns take longer to hand between threads than to compute.
   const bool is_shared = pace.threads() > 1 && graph.problem().rows() >= 2048;
+  const bool looks_ahead = is_shared || graph.is_tiled(kRoot);
   Buffer<double> outputs;
   std::vector<Trial> trials;
   std::size_t used = 0;
@@ -82,8 +95,9 @@ std::int64_t Enumerator::run(Graph& graph, std::int64_t count, double target_los
   for (; tried < count && !is_done() && !graph.is_full() &&
          graph.front().least_loss() > target_loss && pace.proceed_soon();
        ++tried) {
-    if (is_shared && used == trials.size()) {
+    if (looks_ahead && used == trials.size()) {
       try_ahead(graph, count - tried, pace, outputs, trials);
+      if (!pace.proceed()) break;
       used = 0;
     }
     extend(graph, pace.workspace(), trials.empty() ? nullptr : &trials[used++]);

@@ -174,16 +174,12 @@ void predict(const Library& library, const Program& program, std::span<const dou
   std::vector<Place> places;
   require(library.lay_out(program, places), "the steps do not fit together and give one number");
   const int width = library.width();
-  const std::size_t rows = row_major.size() / width;
-  const std::size_t block_rows = std::max<std::size_t>(kPadding, 4096 / width);
-  Evaluator of_full_block(library, block_rows);
-  Evaluator of_last_block(library, rows % block_rows);
-  for (std::size_t start = 0; start < rows; start += block_rows) {
-    const Table table(&row_major[start * width], std::min(block_rows, rows - start), width);
-    Evaluator& evaluator = table.rows() == block_rows ? of_full_block : of_last_block;
+  each_tile(library, row_major.size() / width, [&](std::size_t start, Evaluator& evaluator) {
+    const Table table(&row_major[start * width], evaluator.rows(), width);
     if (!evaluator.run(program, table.columns())) evaluator.run_regardless(program);
     std::copy_n(evaluator.output(), table.rows(), out + start);
-  }
+    return true;
+  });
 }
 
 }  // namespace rlfast::compose

@@ -1,6 +1,7 @@
 // Runs steps and programs on columns, and differentiates them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -50,7 +51,7 @@ class Evaluator {
   // each tunable constant. Returns the latter, one column per constant.
   Block differentiate(const Program& program, const double* weight);
 
-  [[nodiscard]] const std::vector<Place>& places() const { return places_; }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] Block value(int step) const;
   [[nodiscard]] const double* output() const { return values_.data() + offsets_.back(); }
   [[nodiscard]] const double* slope(int step) const { return slopes_.data() + offsets_[step]; }
@@ -98,7 +99,22 @@ inline double* room(Buffer<double>& buffer, std::size_t size) {
   return buffer.data();
 }
 
-// A program's output for each row, computed in blocks that stay in the cache.
+// The rows of a tile: few enough that a vector and the next one stay in the cache.
+inline std::size_t tile_rows(int width) { return padded(std::max<std::size_t>(64, 8192 / width)); }
+
+// Calls visit(first row, evaluator) for each tile of the rows, until that returns false.
+template <class Visit>
+bool each_tile(const Library& library, std::size_t rows, Visit visit) {
+  const std::size_t height = tile_rows(library.width());
+  Evaluator of_full(library, height);
+  Evaluator of_last(library, rows % height);
+  for (std::size_t start = 0; start < rows; start += height) {
+    if (!visit(start, start + height <= rows ? of_full : of_last)) return false;
+  }
+  return true;
+}
+
+// A program's output for each row, with NaN where a step is not finite.
 void predict(const Library& library, const Program& program, std::span<const double> row_major,
              double* out);
 

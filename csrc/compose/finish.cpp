@@ -10,6 +10,9 @@
 namespace rlfast::compose {
 namespace {
 
+constexpr Tuner::Effort kThorough{30, 1e-6, kInfinity};
+constexpr Tuner::Effort kHasty{1, 1, kInfinity};
+
 bool ends_with_readout(const Library& library, const Program& program) {
   std::vector<Place> places;
   return library.lay_out(program, places) && std::ssize(program) > kReadoutSteps + 1 &&
@@ -40,10 +43,22 @@ double nats_for_wrong_labels(const Problem& problem, const double* output, doubl
   return -rows * (rate * std::log(rate) + (1 - rate) * std::log1p(-rate));
 }
 
+// Tuned constants fit about one row for each unit of size whatever the targets are, so a program is
+// credited only with the share of its saving that falls on the other rows.
+const Candidate& best_when_tuned(const Problem& problem, const std::vector<Candidate>& members) {
+  const Candidate& least = members.front();
+  return *std::ranges::min_element(members, {}, [&](const Candidate& member) {
+    const double saving =
+        problem.description_length(least.loss, 0) - problem.description_length(member.loss, 0);
+    const double spent = (member.size - least.size) / static_cast<double>(problem.rows());
+    return problem.nats_per_size() * member.size - saving * std::max(1 - spent, 0.0);
+  });
+}
+
 }  // namespace
 
-std::vector<Program> polish(const Problem& problem, std::vector<Program> programs, int threads,
-                            Monitor& monitor) {
+std::vector<Program> polish(const Problem& problem, std::vector<Program> programs, double seconds,
+                            int threads, Monitor& monitor) {
   const Library& library = problem.library();
   require(problem.tunes() && threads > 0, "only a tuned problem can be polished");
   for (const Program& program : programs) {
@@ -52,14 +67,16 @@ std::vector<Program> polish(const Problem& problem, std::vector<Program> program
   programs.push_back({Step{}, library.tunable(Op::constant, {0})});
   append_readout(library, programs.back());
 
-  Pace pace(problem, kInfinity, threads, monitor);
+  Pace pace(problem, seconds, threads, monitor);
   pace.share(programs.size(), 1, [&](std::size_t index, int /*thread*/) {
     Program& program = programs[index];
     Tuner tuner(problem);
     Random random(index);
     const bool is_constant = index + 1 == programs.size();
     tidy(library, program);
-    if (monitor.proceed() || is_constant) tuner.tune(program, {30, 1e-6, kInfinity}, random);
+    const bool is_hasty = pace.is_late() && !is_constant;
+    if (monitor.proceed() || is_constant)
+      tuner.tune(program, is_hasty ? kHasty : kThorough, random);
     if (is_constant) {
       tuner.evaluator.run(program, problem.input());
       program = {Step{}, library.tunable(Op::constant, {tuner.evaluator.output()[0]})};
@@ -71,25 +88,29 @@ std::vector<Program> polish(const Problem& problem, std::vector<Program> program
   return programs;
 }
 
-std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<Program> programs,
-                                            std::span<const double> row_major) {
+std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<Program> programs) {
   const Library& library = problem.library();
-  require(row_major.size() == problem.rows() * library.width(), "X is not the problem's");
+  Buffer<double> output(problem.stride());
+  const auto is_finite = [&](const Program& program) {
+    return each_tile(library, problem.rows(), [&](std::size_t start, Evaluator& of_tile) {
+      if (!of_tile.run(program, problem.input().from_row(start))) return false;
+      std::copy_n(of_tile.output(), of_tile.rows(), &output[start]);
+      return true;
+    });
+  };
   Front front(problem.exact_loss());
   Evaluator evaluator(library, problem.rows());
-  Buffer<double> output(problem.stride());
   std::vector<Place> places;
   for (Program& program : programs) {
-    predict(library, program, row_major, output.data());
+    if (!is_finite(program)) continue;
     library.lay_out(program, places);
     const double size = library.size(program, places);
-    const bool is_finite = std::ranges::all_of(output, [](double z) { return std::isfinite(z); });
-    if (is_finite) front.offer({std::move(program), size, problem.loss(output.data(), evaluator)});
+    front.offer({std::move(program), size, problem.loss(output.data(), evaluator)});
   }
   const std::vector<Candidate>& members = front.members();
   if (members.empty()) return {};
   const auto output_of = [&](const Candidate& member) {
-    predict(library, member.program, row_major, output.data());
+    is_finite(member.program);
     return output.data();
   };
   // The member with the shortest description, if the targets are stated another way.
@@ -101,7 +122,8 @@ std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<
     }
     return &members[std::ranges::min_element(nats) - nats.begin()];
   };
-  const Candidate* best = &front.best(problem);
+  const bool fits_noise = problem.tunes() && problem.loss_kind() != Loss::logistic;
+  const Candidate* best = fits_noise ? &best_when_tuned(problem, members) : &front.best(problem);
   const bool fits_labels = !problem.tunes() && problem.loss_kind() == Loss::squared;
   if (const double gap = gap_between_two_values(problem);
       fits_labels && gap > 0 && best->loss > problem.exact_loss()) {

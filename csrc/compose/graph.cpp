@@ -9,9 +9,17 @@ namespace rlfast::compose {
 namespace {
 
 // An output too long for the cache takes longer to write to fresh memory than to compute again,
-// unless a user's code computes it. So only the first are kept, which most chains start from.
+// unless a user's code computes it or it reduces a vector. Of the others only the first are kept,
+// which most chains start from.
 constexpr std::size_t kLongOutput = 256 << 10;
 constexpr std::size_t kLongOutputLimit = 64 << 20;
+
+std::uint64_t fingerprint(double probed, Kind kind) {
+  constexpr int kDropped = 26;  // bits, which leaves eight digits
+  const auto rounded =
+      (std::bit_cast<std::uint64_t>(probed + 0.0) + (1U << (kDropped - 1))) >> kDropped;
+  return 2 * rounded + (kind == Kind::scalar ? 1 : 0);
+}
 
 }  // namespace
 
@@ -20,6 +28,9 @@ Graph::Graph(const Problem& problem, std::size_t memory_limit)
     : problem_(&problem),
       probe_(problem.stride()),
       front_(problem.tunes() ? 0 : problem.exact_loss()),
+      has_long_vectors_(!problem.library().has_foreign_code() &&
+                        problem.library().width() * problem.stride() * sizeof(double) >
+                            kLongOutput),
       output_limit_(memory_limit / 2),
       long_output_limit_(problem.library().has_foreign_code()
                              ? output_limit_
@@ -42,7 +53,7 @@ Graph::Graph(const Problem& problem, std::size_t memory_limit)
   nodes_.push_back(
       {.output = problem.input().data, .parent = -1, .action = -1, .kind = Kind::input});
   Evaluator evaluator(library, problem.rows());
-  latest_alike_[fingerprint(nodes_[kRoot].output, shape_of(kRoot), evaluator)] = kRoot;
+  latest_alike_[fingerprint(probe(problem.input(), 0, evaluator), Kind::input)] = kRoot;
 }
 
 Shape Graph::shape_of(NodeId node) const {
@@ -52,7 +63,7 @@ Shape Graph::shape_of(NodeId node) const {
 
 Program Graph::chain_of(std::span<const int> actions) const {
   Program chain{Step{}};
-  for (const int action : actions) chain.push_back(problem_->library().actions()[action]);
+  for (const int action : actions) chain.push_back(step_of(action));
   return chain;
 }
 
@@ -63,16 +74,14 @@ Program Graph::chain_to(NodeId node) const {
   return chain_of(actions);
 }
 
-std::uint64_t Graph::fingerprint(const double* output, Shape shape, Evaluator& evaluator) const {
+// The part of an output's product with the probe that these rows make.
+double Graph::probe(Block output, std::size_t start, Evaluator& evaluator) const {
   double sum = 0;
-  for (int j = 0; j < shape.width; ++j) {
-    sum += evaluator.dot(probe_.data(), output + j * probe_.size()) * (1 + 0.618 * j);
+  for (int j = 0; j < output.width; ++j) {
+    sum += evaluator.dot(&probe_[start], output[j]) * (1 + 0.618 * j);
   }
-  evaluator.charge(std::int64_t{8} * shape.width);  // with the merging and keeping that follow
-  constexpr int kDropped = 26;                      // bits, which leaves eight digits
-  const auto rounded =
-      (std::bit_cast<std::uint64_t>(sum + 0.0) + (1U << (kDropped - 1))) >> kDropped;
-  return 2 * rounded + (shape.kind == Kind::scalar ? 1 : 0);
+  evaluator.charge(std::int64_t{8} * output.width);  // with the merging and keeping that follow
+  return sum;
 }
 
 Block Graph::output_of(NodeId node, Workspace& workspace) const {
@@ -83,12 +92,23 @@ Block Graph::output_of(NodeId node, Workspace& workspace) const {
     const Block in = output_of(at.parent, workspace);
     auto& [first, second] = workspace.replayed;
     double* out = room(in.data == first.data() ? second : first, length_of(shape));
-    workspace.evaluator.apply(problem_->library().actions()[at.action], shape_of(at.parent), in,
-                              out);
+    workspace.evaluator.apply(step_of(at.action), shape_of(at.parent), in, out);
     workspace.last_replayed = node;
     workspace.last_output = out;
   }
   return workspace.evaluator.block(workspace.last_output, shape.width);
+}
+
+Block Graph::tile_of(NodeId node, std::size_t start, Evaluator& evaluator,
+                     Workspace& workspace) const {
+  const Node& at = nodes_[node];
+  const int width = shape_of(node).width;
+  if (at.output != nullptr) return workspace.evaluator.block(at.output, width).from_row(start);
+  const Block in = tile_of(at.parent, start, evaluator, workspace);
+  Buffer<double>& spare = workspace.tiles[in.data == workspace.tiles[0].data() ? 1 : 0];
+  double* out = room(spare, width * evaluator.rows());
+  evaluator.apply(step_of(at.action), shape_of(at.parent), in, out);
+  return evaluator.block(out, width);
 }
 
 bool Graph::needs_trial(NodeId node, int move, bool goes_on) const {
@@ -98,15 +118,64 @@ bool Graph::needs_trial(NodeId node, int move, bool goes_on) const {
   return target == Edge::kUntried || (goes_on && target == Edge::kScored);
 }
 
-Trial Graph::attempt(NodeId node, int move, bool goes_on, double* out, Workspace& workspace) const {
-  const ChainMove& chosen = moves(node)[move];
+void Graph::assess(Trial& trial, Shape shape, Evaluator& evaluator) const {
+  if (shape.kind == Kind::scalar) trial.loss = problem_->chain_loss(trial.output, evaluator);
+  if (!trial.goes_on) return;
+  const double probed = probe(evaluator.block(trial.output, shape.width), 0, evaluator);
+  trial.fingerprint = fingerprint(probed, shape.kind);
+}
+
+void Graph::attempt_whole(NodeId node, Trial& trial, Workspace& workspace) const {
+  const ChainMove& move = moves(node)[trial.move];
+  if (trial.output == nullptr) trial.output = workspace.scratch(length_of(move.shape));
   Evaluator& evaluator = workspace.evaluator;
-  const Step& step = problem_->library().actions()[chosen.action];
-  Trial trial{out, evaluator.apply(step, shape_of(node), output_of(node, workspace), out)};
-  if (!trial.finite) return trial;
-  if (chosen.shape.kind == Kind::scalar) trial.loss = problem_->chain_loss(out, evaluator);
-  if (goes_on) trial.fingerprint = fingerprint(out, chosen.shape, evaluator);
-  return trial;
+  trial.finite = evaluator.apply(step_of(move.action), shape_of(node), output_of(node, workspace),
+                                 trial.output);
+  if (trial.finite) assess(trial, move.shape, evaluator);
+}
+
+void Graph::attempt_in_tiles(NodeId node, std::span<Trial> trials, Workspace& workspace,
+                             const std::function<bool()>& proceed) const {
+  const std::size_t stride = problem_->stride();
+  double* spare = workspace.scratch(trials.size() * stride);
+  for (Trial& trial : trials) {
+    trial.finite = needs_trial(node, trial.move, trial.goes_on);  // or else it is left out
+    if (trial.finite && !trial.goes_on) trial.output = std::exchange(spare, spare + stride);
+  }
+  std::vector<double> probed(trials.size());
+  const auto add_tile = [&](std::size_t start, Evaluator& evaluator) {
+    if (std::ranges::none_of(trials, &Trial::finite)) return true;
+    const Block in = tile_of(node, start, evaluator, workspace);
+    double* vector = room(workspace.tiles[2], in.width * evaluator.rows());
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      Trial& trial = trials[i];
+      if (!trial.finite) continue;
+      double* out = trial.output != nullptr ? trial.output + start : vector;
+      trial.finite =
+          evaluator.apply(step_of(moves(node)[trial.move].action), shape_of(node), in, out);
+      if (out == vector) probed[i] += probe(evaluator.block(out, in.width), start, evaluator);
+    }
+    return proceed();
+  };
+  if (!each_tile(problem_->library(), stride, add_tile)) return;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (trials[i].output == nullptr) {
+      trials[i].fingerprint = fingerprint(probed[i], Kind::vector);
+    } else if (trials[i].finite) {
+      assess(trials[i], {Kind::scalar, 1}, workspace.evaluator);
+    }
+  }
+}
+
+void Graph::attempt(NodeId node, std::span<Trial> trials, Workspace& workspace,
+                    const std::function<bool()>& proceed) const {
+  if (is_tiled(node)) {
+    attempt_in_tiles(node, trials, workspace, proceed);
+    return;
+  }
+  for (Trial& trial : trials) {
+    if (needs_trial(node, trial.move, trial.goes_on)) attempt_whole(node, trial, workspace);
+  }
 }
 
 Edge Graph::follow(NodeId node, int move, bool goes_on, Workspace& workspace, const Trial* ready) {
@@ -118,53 +187,72 @@ Edge Graph::follow(NodeId node, int move, bool goes_on, Workspace& workspace, co
   Edge& edge = edges_[nodes_[node].first_edge + move];
   if (!needs_trial(node, move, goes_on)) return edge;
 
-  const ChainMove& chosen = moves(node)[move];
-  Trial trial;
-  if (ready != nullptr) {
-    trial = *ready;
-  } else {
+  Trial trial = ready != nullptr ? *ready : Trial{move, goes_on};
+  if (ready == nullptr) {
     workspace.go_on_from(node);
     // Written where it would be kept, a new output needs no copy.
-    double* out = goes_on ? free_space(length_of(chosen.shape)) : nullptr;
-    if (out == nullptr) out = workspace.scratch(length_of(chosen.shape));
-    trial = attempt(node, move, goes_on, out, workspace);
+    if (goes_on) trial.output = free_space(node, moves(node)[move].shape);
+    attempt_whole(node, trial, workspace);
   }
   const NodeId target = !trial.finite ? Edge::kPruned
-                        : goes_on     ? merge_or_add(node, chosen, trial, workspace)
+                        : goes_on     ? merge_or_add(node, trial, workspace)
                                       : Edge::kScored;
   return edge = {trial.loss, target};
 }
 
-NodeId Graph::merge_or_add(NodeId parent, const ChainMove& move, const Trial& trial,
-                           Workspace& workspace) {
+// Whether a trial's output agrees with another node's.
+bool Graph::gives(NodeId parent, const Trial& trial, NodeId other, Workspace& workspace) const {
+  const ChainMove& move = moves(parent)[trial.move];
+  const auto agree = workspace.evaluator.kernels.agree;
+  if (trial.output != nullptr) {
+    return agree(trial.output, output_of(other, workspace).data, length_of(move.shape));
+  }
+  const auto agrees_in_tile = [&](std::size_t start, Evaluator& evaluator) {
+    const std::size_t rows = evaluator.rows();
+    double* out = room(workspace.tiles[2], move.shape.width * rows);
+    evaluator.apply(step_of(move.action), shape_of(parent),
+                    tile_of(parent, start, evaluator, workspace), out);
+    const Block theirs = tile_of(other, start, evaluator, workspace);
+    for (int j = 0; j < theirs.width; ++j) {
+      if (!agree(out + j * rows, theirs[j], rows)) return false;
+    }
+    return true;
+  };
+  return each_tile(problem_->library(), problem_->stride(), agrees_in_tile);
+}
+
+NodeId Graph::merge_or_add(NodeId parent, const Trial& trial, Workspace& workspace) {
   // One huge row can give many outputs the same fingerprint. A missed merge only costs time.
   constexpr int kMostComparisons = 8;
-  const std::size_t length = length_of(move.shape);
   NodeId& latest = latest_alike_.try_emplace(trial.fingerprint, -1).first->second;
   NodeId alike = latest;
   for (int i = 0; alike >= 0 && i < kMostComparisons; ++i, alike = nodes_[alike].next_alike) {
-    const double* other = output_of(alike, workspace).data;
-    if (workspace.evaluator.kernels.agree(trial.output, other, length)) return alike;
+    if (gives(parent, trial, alike, workspace)) return alike;
   }
-  nodes_.push_back({.output = keep(trial.output, length),
+  const ChainMove& move = moves(parent)[trial.move];
+  const bool is_whole = trial.output != nullptr;
+  nodes_.push_back({.output = is_whole ? keep(trial.output, parent, move.shape) : nullptr,
                     .parent = parent,
                     .action = move.action,
                     .next_alike = latest,
                     .kind = move.shape.kind});
   count_bytes(sizeof(Node) + 24);
   latest = static_cast<NodeId>(nodes_.size() - 1);
-  if (trial.output == workspace.output.data()) workspace.last_added = latest;
+  if (is_whole && trial.output == workspace.output.data()) workspace.last_added = latest;
   return latest;
 }
 
-double* Graph::free_space(std::size_t length) {
+// Room for the output of one of `parent`'s edges, if it is worth keeping.
+double* Graph::free_space(NodeId parent, Shape shape) {
+  const std::size_t length = length_of(shape);
+  const bool reduces = shape.kind == Kind::scalar && !is_scalar(parent);
+  const bool is_cheap = length * sizeof(double) > kLongOutput && !reduces;
+  const std::size_t limit = is_cheap ? long_output_limit_ : output_limit_;
+  if (output_bytes_ > limit) return nullptr;
   if (free_.size() >= length) return free_.data();
   const std::size_t usual = std::clamp<std::size_t>(output_bytes_, 1 << 17, 1 << 24);
   const std::size_t count = std::max(4 * length, usual / sizeof(double));
-  const bool is_long = length * sizeof(double) > kLongOutput;
-  if (output_bytes_ + count * sizeof(double) > (is_long ? long_output_limit_ : output_limit_)) {
-    return nullptr;
-  }
+  if (output_bytes_ + count * sizeof(double) > limit) return nullptr;
   output_bytes_ += count * sizeof(double);
   chunks_.emplace_back(TableAllocator<double>().allocate(count), [count](double* chunk) {
     TableAllocator<double>().deallocate(chunk, count);
@@ -173,8 +261,9 @@ double* Graph::free_space(std::size_t length) {
   return free_.data();
 }
 
-const double* Graph::keep(const double* output, std::size_t length) {
-  double* space = free_space(length);
+const double* Graph::keep(const double* output, NodeId parent, Shape shape) {
+  const std::size_t length = length_of(shape);
+  double* space = free_space(parent, shape);
   if (space == nullptr) return nullptr;
   if (space != output) std::copy_n(output, length, space);
   free_ = free_.subspan(length);
@@ -190,9 +279,9 @@ void Graph::drop_outputs() {
 
 void Graph::restore_outputs(Workspace& workspace, const std::function<bool()>& proceed) {
   for (NodeId node = 1; node < std::ssize(nodes_) && proceed(); ++node) {
-    const std::size_t length = length_of(shape_of(node));
-    if (free_space(length) == nullptr) continue;
-    nodes_[node].output = keep(output_of(node, workspace).data, length);
+    const NodeId parent = nodes_[node].parent;
+    if (free_space(parent, shape_of(node)) == nullptr) continue;
+    nodes_[node].output = keep(output_of(node, workspace).data, parent, shape_of(node));
   }
 }
 

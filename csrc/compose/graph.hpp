@@ -3,6 +3,9 @@
 // Each edge is computed once. Chains whose outputs agree to ten digits in every row lead to one
 // node: a fingerprint proposes the match, and the outputs themselves decide it. Outputs are kept
 // while they fit in memory and are worth it; others are computed again from a kept ancestor.
+//
+// Where a vector is too long for the cache, enumeration never writes one out: it computes several
+// edges of a node together, a tile of rows at a time.
 #pragma once
 
 #include <array>
@@ -58,12 +61,15 @@ struct Workspace {
   NodeId last_replayed = -1;
   const double* last_output = nullptr;
   Buffer<double> output;
-  NodeId last_added = -1;  // whose output is still in `output`
+  NodeId last_added = -1;               // whose output is still in `output`
+  std::array<Buffer<double>, 3> tiles;  // two for replaying, and one for a trial
 };
 
 // An edge's result, not yet part of the graph.
 struct Trial {
-  double* output = nullptr;
+  int move = 0;
+  bool goes_on = false;
+  double* output = nullptr;  // none for a vector that was computed in tiles
   bool finite = false;
   double loss = kInfinity;
   std::uint64_t fingerprint = 0;
@@ -79,10 +85,13 @@ class Graph {
     return moves_[static_cast<int>(nodes_[node].kind)];
   }
 
-  // Whether follow() would have to compute anything.
-  [[nodiscard]] bool needs_trial(NodeId node, int move, bool goes_on) const;
-  // Computes an edge into `out`. Threads may do this side by side.
-  Trial attempt(NodeId node, int move, bool goes_on, double* out, Workspace& workspace) const;
+  // Whether a node's edges are best computed together, in tiles.
+  [[nodiscard]] bool is_tiled(NodeId node) const { return has_long_vectors_ && !is_scalar(node); }
+  // Computes some of a node's edges ahead of follow(). Threads may do this side by side. A trial
+  // that goes on brings room for its output, unless that is a vector and the node is tiled.
+  // Once `proceed` has said no, the trials mean nothing.
+  void attempt(NodeId node, std::span<Trial> trials, Workspace& workspace,
+               const std::function<bool()>& proceed) const;
   // The edge for a move; it has a target node only if the chain `goes_on` from there.
   Edge follow(NodeId node, int move, bool goes_on, Workspace& workspace,
               const Trial* ready = nullptr);
@@ -131,12 +140,20 @@ class Graph {
     return shape.width * problem_->stride();
   }
   [[nodiscard]] Program chain_of(std::span<const int> actions) const;
-  [[nodiscard]] std::uint64_t fingerprint(const double* output, Shape shape,
-                                          Evaluator& evaluator) const;
-  NodeId merge_or_add(NodeId parent, const ChainMove& move, const Trial& trial,
-                      Workspace& workspace);
-  double* free_space(std::size_t length);
-  const double* keep(const double* output, std::size_t length);
+  [[nodiscard]] const Step& step_of(int action) const {
+    return problem_->library().actions()[action];
+  }
+  [[nodiscard]] bool needs_trial(NodeId node, int move, bool goes_on) const;
+  void attempt_whole(NodeId node, Trial& trial, Workspace& workspace) const;
+  void attempt_in_tiles(NodeId node, std::span<Trial> trials, Workspace& workspace,
+                        const std::function<bool()>& proceed) const;
+  Block tile_of(NodeId node, std::size_t start, Evaluator& evaluator, Workspace& workspace) const;
+  void assess(Trial& trial, Shape shape, Evaluator& evaluator) const;
+  double probe(Block output, std::size_t start, Evaluator& evaluator) const;
+  bool gives(NodeId parent, const Trial& trial, NodeId other, Workspace& workspace) const;
+  NodeId merge_or_add(NodeId parent, const Trial& trial, Workspace& workspace);
+  double* free_space(NodeId parent, Shape shape);
+  const double* keep(const double* output, NodeId parent, Shape shape);
 
   const Problem* problem_;
   std::array<std::vector<ChainMove>, 3> moves_;  // from the input, a vector and a scalar
@@ -145,6 +162,7 @@ class Graph {
   Buffer<Edge> edges_;
   boost::unordered_flat_map<std::uint64_t, NodeId> latest_alike_;
   Front front_;
+  bool has_long_vectors_;
 
   std::vector<std::shared_ptr<double>> chunks_;  // of outputs
   std::span<double> free_;

@@ -39,7 +39,8 @@ Problem::Problem(std::shared_ptr<const Library> library, std::span<const double>
       custom_(std::move(custom)),
       tuning_(tuning),
       mean_(std::accumulate(y.begin(), y.end(), 0.0) / count()),
-      nats_per_size_(std::max(0.5 * std::log(count()), 1.0)) {
+      // The best of many useless columns saves about the logarithm of their number.
+      nats_per_size_(std::max({0.5 * std::log(count()), std::log(library_->width()), 1.0})) {
   require((loss == Loss::custom) == bool{custom_}, "a custom loss needs its function");
   for (const Op op : {Op::scale, Op::shift, Op::constant}) {
     require(!tunes() || library_->has_tunable(op), "tuning needs a scale, shift and constant");

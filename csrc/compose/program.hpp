@@ -71,6 +71,7 @@ struct Columns {
   std::ptrdiff_t stride;
 
   T* operator[](int column) const { return data + column * stride; }
+  [[nodiscard]] Columns from_row(std::size_t row) const { return {data + row, width, stride}; }
 };
 using Block = Columns<const double>;
 

@@ -88,6 +88,7 @@ class Problem:
                 ]
             ]
         ],
+        seconds: typing.SupportsFloat | typing.SupportsIndex,
         threads: typing.SupportsInt | typing.SupportsIndex,
         progress: typing.Any,
         is_stopped: bool,
@@ -103,7 +104,6 @@ class Problem:
                 ]
             ]
         ],
-        x: typing.Annotated[numpy.typing.ArrayLike, numpy.float64],
     ) -> tuple[list[tuple[list[tuple[int, list[int], list[float]]], float, float]], int]: ...
 
 class Search:

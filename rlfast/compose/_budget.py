@@ -7,8 +7,8 @@ from collections.abc import Callable
 from rlfast import _checks
 from rlfast.compose.result import Found
 
-# Well within what one core does, so that work, which repeats, ends a fit before the clock does.
-_EPISODES_PER_SECOND = 60_000
+# Within what one core with AVX2 does, so that work, which repeats, ends a fit before the clock.
+EPISODES_PER_SECOND = 35_000
 
 
 class Budget:
@@ -17,7 +17,7 @@ class Budget:
     def __init__(self, time_limit: float, episodes: int | None) -> None:
         seconds = _checks.real("time_limit", time_limit, 0, 1e9, above=True)
         if episodes is None:
-            self._episodes = math.ceil(seconds * _EPISODES_PER_SECOND)
+            self._episodes = math.ceil(seconds * EPISODES_PER_SECOND)
         else:
             self._episodes = _checks.integer("episodes", episodes, 1, 2**60)
         self._deadline = time.monotonic() + seconds

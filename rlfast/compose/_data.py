@@ -67,12 +67,12 @@ def features(X: Any) -> Floats:
     if hasattr(X, "toarray"):
         raise TypeError("X is sparse: pass X.toarray()")
     try:
-        array = _numbers("X", X)
+        array = _checks.floats("X", X)
     except TypeError, ValueError:
         if not hasattr(X, "columns"):
             raise
         # Column by column, an error names its column, and a nullable column gives NaN.
-        array = np.column_stack([_numbers(f"the column {name!r}", X[name]) for name in X.columns])
+        array = np.column_stack([_column(name, X[name]) for name in X.columns])
     if array.ndim == 1:
         array = array[:, None]
     if array.ndim != 2 or not 0 < array.shape[1] <= MAX_COLUMNS:
@@ -82,11 +82,14 @@ def features(X: Any) -> Floats:
     return np.ascontiguousarray(array)
 
 
-def _numbers(name: str, values: Any) -> Floats:
-    """With NaN for what a masked array hides."""
-    array = _checks.floats(name, values)
-    mask = getattr(values, "mask", None)
-    return np.where(mask, np.nan, array) if isinstance(mask, np.ndarray) else array
+def _column(name: object, values: Any) -> Floats:
+    try:
+        return _checks.floats("it", values)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"the column {name!r} must be turned into numbers first, as pandas.get_dummies does "
+            f"for categories: {error}"
+        ) from None
 
 
 def training_set(X: Any, y: Any) -> tuple[Floats, Floats, Columns]:
@@ -95,7 +98,7 @@ def training_set(X: Any, y: Any) -> tuple[Floats, Floats, Columns]:
     names = (series_name,) if isinstance(series_name, str) else column_names(X)
     rows = np.array(features(X))
     try:
-        targets = np.array(_numbers("y", y))
+        targets = np.array(_checks.floats("y", y))
     except (TypeError, ValueError) as error:
         raise type(error)(f"{error}; for labels, use compose.classify") from None
     if targets.shape not in ((len(rows),), (len(rows), 1)):
@@ -142,15 +145,22 @@ def signs(y: Floats) -> Floats:
     return np.where(y > 0, 1.0, -1.0)
 
 
-def sample_rows(X: Floats, y: Floats, count: int, seed: int, *, by_class: bool) -> Any:
+def extreme_rows(X: Floats) -> Integers:
+    """The rows in which the columns are least, and then those in which they are greatest."""
+    # Along this axis NumPy's argmin copies the table, and takes several times as long.
+    return np.concatenate(
+        [np.equal(X, end).argmax(axis=0) for end in (X.min(axis=0), X.max(axis=0))]
+    )
+
+
+def sample_rows(y: Floats, extremes: Integers, count: int, seed: int, *, by_class: bool) -> Any:
     """About ``count`` rows' indices.
 
-    They include the extremes of each column, so that a function which fails there is seen to fail.
+    They include the ``extremes``, so that a function which fails there is seen to fail.
     ``by_class`` includes enough of a rare class to learn it from.
     """
     rng = np.random.default_rng(seed)
-    extremes = np.concatenate([X.argmin(axis=0), X.argmax(axis=0)])[: count // 4]
-    chosen = [extremes, rng.choice(len(X), count, replace=False, shuffle=False)]
+    chosen = [extremes[: count // 4], rng.choice(len(y), count, replace=False, shuffle=False)]
     if by_class:
         rare = np.flatnonzero(y == (1 if y.sum() < 0 else -1))
         if len(rare) < len(y) // 4:

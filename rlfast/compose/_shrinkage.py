@@ -14,7 +14,9 @@ from rlfast._types import Flags, Floats
 from rlfast.compose.catalogue import PROJECT, SHIFT
 from rlfast.compose.program import Program
 
-_MOST_WORK = 2e7  # rows times columns squared; larger tables are seldom separated by luck
+# Larger tables take too long, and are seldom separated by luck.
+_MOST_ROWS, _MOST_COLUMNS = 10_000, 300
+_MOST_WORK = 2e7  # rows times columns squared
 _MOST_TERMS = 10
 _TOLERATED_NATS = 0.25  # on simulated tables, more costs accuracy and less only adds terms
 _PRECISIONS = 4.0 ** np.arange(2, -5, -1)  # of the prior on each standardised weight
@@ -35,9 +37,11 @@ def description_length(program: Program, rows: int) -> float:
 
 def steadier(program: Program, X: Floats, y: Flags) -> Program:
     """``program``, or a shrunken weighted sum if all the columns together explain y better."""
+    if len(X) > _MOST_ROWS:
+        return program
     spread = X.std(axis=0)
     varying = np.flatnonzero(spread > 1e-10 * np.abs(X[0]) + 1e-140)
-    if len(varying) < 3 or len(X) * len(varying) ** 2 > _MOST_WORK or len(varying) > 300:
+    if not 3 <= len(varying) <= _MOST_COLUMNS or len(X) * len(varying) ** 2 > _MOST_WORK:
         return program
     centre, spread = X.mean(axis=0)[varying], spread[varying]
     design = np.column_stack([np.ones(len(X)), (X[:, varying] - centre) / spread])

@@ -23,6 +23,7 @@ MAX_CLASSES = 1000
 
 _MOST_COMPARED = 8  # classes, in choosing which to split off next
 _COMPARING_SHARE = 0.25
+_COMPARED_ROWS = 1000
 
 
 def classify(
@@ -100,8 +101,12 @@ def _split_off(
         code = max(remaining) if len(remaining) == 2 else remaining[0]
         return code, begin(X, codes == code, share)
     each = share * _COMPARING_SHARE / len(remaining)
-    trials = {code: begin(X, codes == code, each) for code in remaining}
-    code = min(trials, key=lambda code: description_length(trials[code].best, len(X)))
+    stride = max(len(X) // _COMPARED_ROWS, 1)
+    rows = np.sort(np.argsort(codes, kind="stable")[::stride])  # each class in its proportion
+    trials = {code: begin(X[rows], codes[rows] == code, each) for code in remaining}
+    code = min(trials, key=lambda code: description_length(trials[code].best, len(rows)))
+    if stride > 1:
+        return code, begin(X, codes == code, share * (1 - _COMPARING_SHARE))
     if trials[code].stopped == "converged":
         return code, trials[code]
     return code, go_on(trials[code], share * (1 - _COMPARING_SHARE))

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -27,7 +28,7 @@ DEFAULT_EPISODES = 20_000
 
 _SEARCHED_ROWS = 1000  # by the automatic method, when it tunes
 _POLISHED_ROWS = 10_000
-_SEARCHING_SHARE = 0.85  # of the time, when the rest is needed for rows beyond the sample
+_FINISHING_SHARE = 0.15  # of the time: enough to tune and score on the rows beyond a sample
 
 Loss = str | Callable[[Floats, Floats], float]
 
@@ -75,8 +76,8 @@ def search(
         tune: Whether to fit constants, by Levenberg-Marquardt; "spsa" uses SPSA alone. The default
             is to tune if the library has tunable constants, as the default one does.
         episodes: Chains to try. For "auto", an episode is a fixed amount of arithmetic, which takes
-            about 10 µs.
-        time_limit: In seconds.
+            10 to 20 µs.
+        time_limit: In seconds, from the start of the call.
         target_loss: Stop on finding a program this good.
         memory: Bytes for the graph and the tables.
         reward: For Q-learning. "final" pays 1/(1 + loss) when the chain ends, less 0.01 for each
@@ -92,6 +93,7 @@ def search(
     Raises:
         Interrupted: On Ctrl-C; its ``partial`` is the result so far.
     """
+    began = time.monotonic()
     _checks.one_of("method", method, METHODS)
     _checks.one_of("reward", reward, ("final", "stepwise"))
     if _checks.flag("rigorous", rigorous) and reward != "stepwise":
@@ -114,14 +116,13 @@ def search(
         seed=task.seed,
         memory_limit=_checks.integer("memory", memory, 2**16),
     )
-    return task.run(kernel, episodes, time_limit, target_loss, threads, progress)
+    return task.run(kernel, began, episodes, time_limit, target_loss, threads, progress)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Task:
     """What stays the same when a search resumes."""
 
-    X: Floats
     columns: tuple[str, ...] | int
     method: str
     seed: int
@@ -144,11 +145,12 @@ class _Task:
             y = _data.signs(y)
         tuning = _tuning(tune, library)
         tunes = tuning != "none"
+        extremes = functools.cache(lambda: _data.extreme_rows(X))
 
         def some_rows(count: float, *, by_class: bool = False) -> tuple[Floats, Floats]:
             if len(X) <= 1.25 * count:
                 return X, y
-            rows = _data.sample_rows(X, y, int(count), seed, by_class=by_class)
+            rows = _data.sample_rows(y, extremes(), int(count), seed, by_class=by_class)
             return X[rows], y[rows]
 
         count = _SEARCHED_ROWS if tunes and method == "auto" else math.inf
@@ -172,15 +174,16 @@ class _Task:
         calls_python = callable(loss) or table.calls_python
         polishing = polished if tunes else None
         return cls(
-            X, columns, method, seed, table, has_joins, calls_python, searched, polishing, ranked
+            columns, method, seed, table, has_joins, calls_python, searched, polishing, ranked
         )
 
     def resume(self, kernel: _core.compose.Search, *budget: Any) -> Found:
-        return self.run(kernel.copy(), *budget)
+        return self.run(kernel.copy(), time.monotonic(), *budget)
 
     def run(
         self,
         kernel: _core.compose.Search,
+        began: float,
         episodes: int | None,
         time_limit: float | None,
         target_loss: float | None,
@@ -202,18 +205,23 @@ class _Task:
         if self.calls_python:
             threads = 1  # more would only queue for the interpreter
 
+        def seconds_until(share: float) -> float:
+            """Even a stage that starts late gets a little time."""
+            return max(began + share * seconds - time.monotonic(), _FINISHING_SHARE / 2 * seconds)
+
         with Progress(episodes, "episodes", show=progress) as watch:
             try:
-                seconds *= _SEARCHING_SHARE if is_sampled else 1
-                stopped = kernel.run(episodes or 2**60, seconds, target, threads, watch)
+                searching = seconds_until(1 - _FINISHING_SHARE * is_sampled)
+                stopped = kernel.run(episodes or 2**60, searching, target, threads, watch)
             except KeyboardInterrupt as error:  # raised inside a user's function
                 stopped, watch.error = "interrupted", error
         programs = kernel.programs()
         if self.polished is not None:
             with Progress(None, "programs", show=False) as quiet:
-                programs = self.polished.polish(programs, threads, quiet, watch.error is not None)
+                left, is_stopped = seconds_until(1 - _FINISHING_SHARE / 2), watch.error is not None
+                programs = self.polished.polish(programs, left, threads, quiet, is_stopped)
             watch.error = watch.error or quiet.error
-        members, best = self.ranked.rank(programs, self.X)
+        members, best = self.ranked.rank(programs)
         if not members:
             watch.deliver(None)
             raise ValueError(

@@ -56,7 +56,7 @@ def test_tuning_passes_through_every_function(box, level, function):
     library = table.kernel(2)
     y = truth.predict(X)
     problem = _core.compose.Problem(library, X, y, "squared", None, "levenberg_marquardt")
-    tuned, _ = problem.polish([table.encode(guess)], 1, Progress(None, ""), False)
+    tuned, _ = problem.polish([table.encode(guess)], np.inf, 1, Progress(None, ""), False)
     np.testing.assert_allclose(library.predict(tuned, X), y, atol=1e-6)
 
 
