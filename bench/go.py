@@ -1,8 +1,11 @@
 """Go: the speed of rollouts and of search beside OpenSpiel, or with --strength, matches."""
 
 import argparse
+import random
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import rlfast as rl
@@ -45,6 +48,35 @@ def speeds(size: int, count: int) -> Iterator[tuple[object, ...]]:
     for name, (n, call) in calls.items():
         rate = n / best_time(lambda call=call, n=n: call(n), repeats=10).seconds
         yield f"{size}x{size}", name, rate, ratio(rate / peer)
+
+
+def reading(size: int, n_games: int) -> Iterator[tuple[object, ...]]:
+    """Files of one random game each, with a move for two points in three."""
+    from sgfmill import sgf, sgf_moves
+
+    def parse(path: Path) -> Any:
+        return sgf_moves.get_setup_and_moves(sgf.Sgf_game.from_bytes(path.read_bytes()))
+
+    def replay(path: Path) -> None:
+        board, moves = parse(path)
+        for colour, point in moves:
+            board.play(*point, colour)
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths, chooser = [Path(folder, f"{i}.sgf") for i in range(n_games)], random.Random(0)
+        for path in paths:
+            board = go.Board(size)
+            for _ in range(2 * size * size // 3):
+                board.play(chooser.choice(board.legal_moves()[:-1]))
+            go.write_sgf(path, board)
+        calls: dict[str, Callable[[], object]] = {
+            "sgfmill, replaying on its board": lambda: list(map(replay, paths)),
+            "sgfmill, listing the moves only": lambda: list(map(parse, paths)),
+            "`read_sgf`": lambda: go.read_sgf(paths, progress=False),
+        }
+        rates = [n_games / best_time(call).seconds for call in calls.values()]
+    for name, rate in zip(calls, rates, strict=True):
+        yield f"{size}x{size}", name, rate, ratio(rate / rates[0])
 
 
 class MeteredEngine(go.Engine):
@@ -93,6 +125,11 @@ def main() -> None:
             "Simulations or rollouts a second, from the empty board",
             ["board", "call", "a second", "to OpenSpiel"],
             [*speeds(9, 10_000), *speeds(19, 1500)],
+        )
+        print_table(
+            "Records read a second",
+            ["board", "call", "a second", "to the replay"],
+            [*reading(9, 200), *reading(19, 50)],
         )
 
 

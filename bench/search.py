@@ -23,6 +23,7 @@ from rlfast.search.options import DEFAULT_C
 
 C = DEFAULT_C["uct"]
 COMPILED = {"connect_four": games.ConnectFour, "tic_tac_toe": games.TicTacToe}
+ADAPTED = {"tic_tac_toe": 1000, "connect_four": 1000, "hex": 1000, "othello": 200, "backgammon": 30}
 PLANNING_BUDGETS = 1000, 10_000, 100_000, 1_000_000
 MIDDLE_GAME = [3, 3, 2, 4, 4, 2, 3, 3, 1, 0]
 
@@ -94,9 +95,16 @@ def python_rows() -> Iterator[list[object]]:
     state = game.new_initial_state()
     ours = our_rate(games.ConnectFour(), n, evaluator=flat_evaluator)
     yield compared("an evaluator in Python", n, ours, python_bot(game, n, FlatEvaluator()), state)
-    ours = our_rate(state, n)
-    yield compared("the adapter, against the Python bot", n, ours, python_bot(game, n), state)
-    yield compared("the adapter, against the C++ bot", n, ours, cpp_bot(game, n), state)
+    yield compared("a compiled game", n, our_rate(state, n), python_bot(game, n), state)
+
+
+def adapter_rows() -> Iterator[list[object]]:
+    for name, n in ADAPTED.items():
+        game = pyspiel.load_game(name)
+        state = game.new_initial_state()
+        while state.is_chance_node():
+            state.apply_action(state.legal_actions()[0])
+        yield compared(name, n, our_rate(state, n), cpp_bot(game, n), state)
 
 
 def flat_evaluator(positions: list[Any]) -> tuple[Any, Any]:
@@ -162,6 +170,7 @@ def speed() -> None:
     header = ["Search", "Simulations", "rlfast, per s", "OpenSpiel, per s", "Ratio"]
     print_table("Compiled games", header, compiled_rows())
     print_table("With Python in the loop", header, python_rows())
+    print_table("OpenSpiel's games", header, adapter_rows())
     print_table("Other searches", header[:3], other_rows())
 
 

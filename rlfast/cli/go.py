@@ -59,8 +59,10 @@ _LEARNING = "--steps --batch --rate --device --seed"
 
 
 def _play(white: bool = False, sgf: str | None = None, **options: Any) -> None:
-    if sgf is not None and not os.access(Path(sgf).expanduser().parent, os.W_OK):
-        raise ValueError(f"{sgf} cannot be written")
+    if sgf is not None:  # so that no game is played for a record that is then lost
+        path = Path(sgf).expanduser()
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise ValueError(f"{sgf} cannot be written as a file")
     rules = {name: options.pop(name) for name in ("size", "komi", "handicap") if name in options}
     engine = go.Engine(**options)
     size, handicap = rules.get("size", engine.model.size), rules.get("handicap", 0)

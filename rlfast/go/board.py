@@ -173,8 +173,7 @@ class Board:
         try:
             position.play(move)
         except ValueError as reason:
-            who = PLAYER_NAMES[position.to_play()]
-            raise ValueError(f"{who} cannot play {self.vertex(move)}: {reason}") from None
+            raise self._refusal(position.to_play(), move, reason) from None
         self._position = position
 
     def resume(self, player: int) -> None:
@@ -270,10 +269,17 @@ class Board:
         return board
 
     def _replay(self, moves: Iterable[tuple[int, int]]) -> None:
-        self._position = self._setup.position()
+        """Start again, and play some ``(player, move)`` pairs up to any that is illegal."""
+        self._position = position = self._setup.position()
         for player, move in moves:
-            self._position.resume(player)
-            self._position.play(move)
+            position.resume(player)
+            try:
+                position.play(move)
+            except ValueError as reason:
+                raise self._refusal(player, move, reason) from None
+
+    def _refusal(self, player: int, move: int, reason: ValueError) -> ValueError:
+        return ValueError(f"{PLAYER_NAMES[player]} cannot play {self.vertex(move)}: {reason}")
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_position": (self.moves, self.to_play, self.passes)}

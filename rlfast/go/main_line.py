@@ -58,11 +58,10 @@ class MainLine:
         black, white = ([p for p, held in stones.items() if held == c] for c in (BLACK, WHITE))
         first = moves[0][0] if moves else self._first_player()
         board = Board(size, self._komi(), black=black, white=white, to_play=first)
-        for number, (player, move) in enumerate(moves[:limit], 1):
-            try:
-                board.play(move, player)
-            except ValueError as error:
-                raise BadMove(number, error) from None
+        try:
+            board._replay(moves[:limit])
+        except ValueError as error:
+            raise BadMove(len(board.moves) + 1, error) from None
         if limit is not None and limit < len(moves):
             board.resume(moves[limit][0])
         return board
@@ -75,11 +74,10 @@ class MainLine:
         moves: list[tuple[int, int]] = []
         move_at = _moves_by_name(size)
         for node in self._nodes:
-            for name, owner in _SETUP.items():
-                if name in node and (points := _points(name, node[name], size)):
-                    if moves:
-                        raise BadMove(len(moves), "stones are added or removed after it")
-                    stones |= dict.fromkeys(points, owner)
+            if not _SETUP.keys().isdisjoint(node) and (changes := _setup(node, size)):
+                if moves:
+                    raise BadMove(len(moves), "stones are added or removed after it")
+                stones |= changes
             if not (names := node.get("B") or node.get("W")):
                 continue
             if len(names) > 1 or ("B" in node and "W" in node):
@@ -159,6 +157,15 @@ def _as_utf8(data: bytes) -> bytes:
 def _square_size(text: str) -> int:
     (size,) = {int(side) for side in text.split(":", 1)}
     return size
+
+
+def _setup(node: Node, size: int) -> dict[int, int | None]:
+    """The new owner of each point that a node sets up."""
+    return {
+        point: owner
+        for name, owner in _SETUP.items()
+        for point in _points(name, node.get(name, []), size)
+    }
 
 
 def _points(name: str, values: list[bytes], size: int) -> list[int]:

@@ -16,9 +16,9 @@ from rlfast._progress import Interrupted, Progress
 from rlfast._types import PathLike
 from rlfast.go.board import Board
 from rlfast.go.engine import Engine
-from rlfast.go.gtp import GtpServer
+from rlfast.go.gtp import GtpError, GtpServer
 from rlfast.go.referee import Outcome, Speaker, referee
-from rlfast.go.remote import GtpProcess
+from rlfast.go.remote import EngineFailure, GtpProcess
 from rlfast.go.sgf import write_sgf
 
 type Player = Engine | str | Sequence[PathLike]
@@ -96,6 +96,7 @@ def match(
     """Referee games between two engines, with alternating colours.
 
     An engine that dies, hangs or plays an illegal move loses that game, and the match goes on.
+    One that fails its very first command raises ``ValueError``.
 
     Args:
         first: An ``Engine``, or the command that starts a GTP engine. A command is run anew for
@@ -123,6 +124,8 @@ def match(
                 order = slice(None, None, -1 if game % 2 else 1)
                 with ExitStack() as stack:
                     engines = [stack.enter_context(started(p, random, timeout)) for p in players]
+                    if game == 0:
+                        _require_ready(engines, names, size)
                     outcomes.append(outcome := referee(start, engines[order]))
                 if paths is not None:
                     write_game(next(paths), outcome, *names[order])
@@ -170,6 +173,15 @@ def command_words(command: object) -> list[str]:
     if isinstance(command, Sequence) and all(isinstance(w, str | os.PathLike) for w in command):
         return [os.fspath(word) for word in command]
     raise TypeError(f"a player must be a go.Engine or a command, not {type(command).__name__}")
+
+
+def _require_ready(engines: list[Speaker], names: list[str], size: int) -> None:
+    """A mistyped command would otherwise lose every game, and pass for a weak engine."""
+    for engine, name in zip(engines, names, strict=True):
+        try:
+            engine.ask(f"boardsize {size}")
+        except (GtpError, EngineFailure) as error:
+            raise ValueError(f"{name!r} does not play {size}x{size} by GTP: {error}") from None
 
 
 def _free_paths(folder: Path) -> Iterator[Path]:

@@ -9,7 +9,7 @@ import pytest
 from go_boards import FINISHED, GNU_GO, drawn, names, needs_gnu_go, random_game
 
 import rlfast as rl
-from rlfast import go
+from rlfast import _core, go
 from rlfast.go.points import most_handicap
 from rlfast.go.remote import GtpProcess
 from rlfast.reference import go as twin
@@ -178,6 +178,16 @@ def test_rollouts_depend_on_the_seed_alone(level):
             scores = board.rollouts(300, seed=1, threads=2)
             assert np.array_equal(scores[:20], board.rollouts(20, seed=1, threads=1))
             assert board.ownership(20, seed=1).sum() - 7.5 == pytest.approx(scores[:20].mean())
+
+
+@pytest.mark.parametrize("size", [9, 19])
+def test_pattern_rollouts_are_the_same_at_every_level(size, level):
+    def scores():
+        return go.Board(size, patterns=go.load_model().patterns).rollouts(10, seed=0).tolist()
+
+    expected = scores()
+    _core.set_active_level("baseline")
+    assert scores() == expected
 
 
 def test_search_takes_the_centre_of_three_by_three():

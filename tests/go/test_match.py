@@ -54,6 +54,11 @@ def test_a_failing_engine_forfeits_and_the_match_goes_on(tmp_path, genmove, reas
     assert [record.result for record in go.read_sgf(tmp_path).records] == ["B+F", "W+F"]
 
 
+def test_an_engine_that_never_starts_is_an_error_and_not_a_loser():
+    with pytest.raises(ValueError, match=r"-c pass.* does not play 9x9 by GTP: it died"):
+        go.match(scripted("'pass'"), [sys.executable, "-S", "-c", "pass"])
+
+
 def test_a_hanging_engine_forfeits():
     played = go.match(scripted("time.sleep(600)"), scripted("'pass'"), games=1, timeout=2)
     assert (played.wins, played.games[0].result) == (0, "W+F")

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 
@@ -44,7 +45,7 @@ struct Points {
   static Points only(int cell) {
     // A window on one row of this table has the row's bit in any one word, or in none.
     static constexpr auto kBits = [] {
-      std::array<std::array<std::uint64_t, 2 * kWords>, 64> bits{};
+      std::array<std::array<std::uint64_t, std::size_t{2} * kWords>, 64> bits{};
       for (int bit = 0; bit < 64; ++bit) bits[bit][kWords - 1] = std::uint64_t{1} << bit;
       return bits;
     }();

@@ -53,8 +53,10 @@ def _source(name: str, paths: list[str], size: int, progress: bool | None) -> So
     keyed = [(zlib.crc32(repr(board.moves).encode()), board) for board in boards if board.moves]
     keys = sorted({key for key, _ in keyed})
     if len(keys) < 2:
+        others = len(collection.records) - len(boards)
         raise ValueError(
             f"{name} holds {len(keys)} different {size}x{size} games, and 2 are needed"
+            + (f"; for its {others:,} of other sizes, give size" if others else "")
         )
     first_kept = keys[max(1, round(HELD_OUT_SHARE * len(keys)))]
     return Source(
