@@ -24,6 +24,8 @@ class Counts {
   [[nodiscard]] RLFAST_INLINE Word offset(const Word& index) const { return cells_.offset(index); }
   [[nodiscard]] RLFAST_INLINE Real get(const Word& offset) const { return cells_.get(offset); }
 
+  [[nodiscard]] const double* from(std::uint64_t offset) const { return &cells_.memory[offset]; }
+
   // Returns the new count.
   RLFAST_INLINE Real add(const Word& offset) {
     return cells_.update(offset, [](const Real& count) { return count + 1.0; });

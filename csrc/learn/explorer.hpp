@@ -111,7 +111,9 @@ class Explorer {
     const double temperature = rate_in(state);
     double total = 0;
     for (Word action = 0; action < row.size(); ++action) {
-      scores_[action] = row[action] == best ? 1 : std::exp((row[action] - best) / temperature);
+      const double gap = row[action] - best;
+      // The library's exp is slow to underflow, which every illegal action would make it do.
+      scores_[action] = row[action] == best ? 1 : gap == kIllegal ? 0 : std::exp(gap / temperature);
       total += scores_[action];
     }
     return total;
@@ -132,11 +134,17 @@ class Explorer {
   [[gnu::noinline]] Word choose_boldly(const Table& table, Word state, Word luck) {
     const Row row = table.row(state);
     const double scale = rate_in(state);
-    for (Word action = 0; action < row.size(); ++action) {
-      const double visits = pair_visits_.get(table.cell(state, action));
-      const double untried = row[action] == kIllegal ? kIllegal : -kIllegal;
-      scores_[action] = visits == 0 ? untried : row[action] + scale / std::sqrt(visits);
+    const double* counts = pair_visits_.from(table.cell(state, 0));
+    const auto score = [scale]<class Number>(Number value, Number visits) {
+      const Number untried = xsimd::select(value == kIllegal, value, Number(-kIllegal));
+      return xsimd::select(visits == 0, untried, value + scale / xsimd::sqrt(visits));
+    };
+    Word action = 0;
+    for (; action + kPartWidth <= row.size(); action += kPartWidth) {
+      score(row.load(action), RealPart::load_unaligned(counts + action))
+          .store_unaligned(&scores_[action]);
     }
+    for (; action < row.size(); ++action) scores_[action] = score(row[action], counts[action]);
     const Row scores(scores_.data(), scores_.size());
     return scores.pick_at_least(scores.best(), luck);
   }

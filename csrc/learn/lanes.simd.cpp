@@ -11,7 +11,7 @@ namespace rlfast::RLFAST_LEVEL {
 namespace {
 
 constexpr int kWidth = ManyLanes::kWidth;
-constexpr std::size_t kMaxLanes = 64;
+constexpr std::size_t kMaxLanes = std::max(4 * kWidth, 32);
 
 // More lanes hide more latency, until their tables outgrow the cache, or memory. Below that limit
 // the jobs should fill them evenly.
@@ -19,7 +19,7 @@ std::size_t count_vectors(const LaneBatch& batch) {
   constexpr std::size_t kCacheBytes = std::size_t{512} << 10;
   constexpr std::size_t kMemoryBytes = std::size_t{512} << 20;
   const std::size_t table = batch.shape.n_states * batch.shape.n_actions * sizeof(double);
-  std::size_t most = kMaxLanes * table <= kCacheBytes ? kMaxLanes : kMaxLanes / 2;
+  std::size_t most = kMaxLanes * table <= kCacheBytes ? kMaxLanes : 32;
   while (most > kWidth && most * table > kMemoryBytes) most /= 2;
   const std::size_t waves = (batch.share + most - 1) / most;
   return (batch.share + waves * kWidth - 1) / (waves * kWidth);

@@ -16,6 +16,40 @@ namespace rlfast::RLFAST_LEVEL {
 inline constexpr double kIllegal = -std::numeric_limits<double>::infinity();
 inline constexpr double kLowest = std::numeric_limits<double>::lowest();
 
+// These take a set of actions below `size`, of which word(first) gives the 64 from `first` on.
+// From an empty set they yield action 0.
+
+template <class Word>
+RLFAST_INLINE std::uint64_t count_bits(std::uint64_t size, Word word) {
+  std::uint64_t count = 0;
+  for (std::uint64_t first = 0; first < size; first += 64) count += std::popcount(word(first));
+  return count;
+}
+
+template <class Word>
+RLFAST_INLINE std::uint64_t find_bit(std::uint64_t size, std::uint64_t rank, Word word) {
+  for (std::uint64_t first = 0; first < size; first += 64) {
+    const std::uint64_t bits = word(first);
+    const std::uint64_t count = std::popcount(bits);
+    if (rank < count) return first + nth_set_bit(bits, rank);
+    rank -= count;
+  }
+  return 0;
+}
+
+template <class Word>
+[[gnu::noinline]] std::uint64_t pick_bit_of_many(std::uint64_t size, std::uint64_t luck,
+                                                 Word word) {
+  return find_bit(size, scale_to(luck, count_bits(size, word)), word);
+}
+
+template <class Word>
+RLFAST_INLINE std::uint64_t pick_bit(std::uint64_t size, std::uint64_t luck, Word word) {
+  if (size > 64) return pick_bit_of_many(size, luck, word);
+  const std::uint64_t bits = word(0);
+  return bits == 0 ? 0 : nth_set_bit(bits, scale_to<std::uint64_t>(luck, std::popcount(bits)));
+}
+
 // One run's row, scanned a vector at a time where it is long.
 class Row {
  public:
@@ -23,6 +57,9 @@ class Row {
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
   double operator[](std::uint64_t action) const { return values_[action]; }
+  [[nodiscard]] RealPart load(std::uint64_t action) const {
+    return RealPart::load_unaligned(values_ + action);
+  }
 
   [[nodiscard]] RLFAST_INLINE double best() const {
     double best = values_[0];
@@ -69,45 +106,35 @@ class Row {
     if (size_ >= kLong) {
       for (; bit + kStep <= count; bit += kStep) bits |= (load(first + bit) >= floor).mask() << bit;
     }
-    for (; bit < count; ++bit) bits |= bits_of(values_[first + bit] >= floor) << bit;
-    return bits;
+    // Backwards, as a recurrence, so that the compiler does not vectorise the short remainder.
+    std::uint64_t rest = 0;
+    for (std::uint64_t place = count; place-- > bit;) {
+      rest = 2 * rest + bits_of(values_[first + place] >= floor);
+    }
+    return bits | rest << bit % 64;
+  }
+
+  [[nodiscard]] RLFAST_INLINE auto words_at_least(double floor) const {
+    return [*this, floor](std::uint64_t first) { return at_least(floor, first); };
   }
 
   [[nodiscard]] std::uint64_t count_at_least(double floor) const {
-    std::uint64_t count = 0;
-    for (std::uint64_t first = 0; first < size_; first += 64) {
-      count += std::popcount(at_least(floor, first));
-    }
-    return count;
+    return count_bits(size_, words_at_least(floor));
   }
 
   // A uniform choice among the actions whose value is at least `floor`.
   [[nodiscard]] RLFAST_INLINE std::uint64_t pick_at_least(double floor, std::uint64_t luck) const {
-    if (size_ > 64) return pick_in_wide_row(floor, luck);
-    const std::uint64_t bits = at_least(floor);
-    return bits == 0 ? 0 : nth_set_bit(bits, scale_to<std::uint64_t>(luck, std::popcount(bits)));
+    return pick_bit(size_, luck, words_at_least(floor));
+  }
+
+  [[nodiscard]] RLFAST_INLINE std::uint64_t first_at_least(double floor) const {
+    return find_bit(size_, 0, words_at_least(floor));
   }
 
  private:
   static constexpr std::uint64_t kStep = kPartWidth;
   // A vector load stalls on a fresh store into it, which only a long row makes up for.
   static constexpr std::uint64_t kLong = 12;
-
-  [[nodiscard]] RealPart load(std::uint64_t action) const {
-    return RealPart::load_unaligned(values_ + action);
-  }
-
-  [[nodiscard, gnu::noinline]] std::uint64_t pick_in_wide_row(double floor,
-                                                              std::uint64_t luck) const {
-    std::uint64_t rank = scale_to(luck, count_at_least(floor));
-    for (std::uint64_t first = 0; first < size_; first += 64) {
-      const std::uint64_t bits = at_least(floor, first);
-      const std::uint64_t count = std::popcount(bits);
-      if (rank < count) return first + nth_set_bit(bits, rank);
-      rank -= count;
-    }
-    return 0;
-  }
 
   const double* values_;
   std::uint64_t size_;
@@ -123,22 +150,18 @@ class LaneRows {
   RLFAST_INLINE LaneRows(const double* base, const Words& offset, std::uint64_t size)
       : size_(size) {
     const Offsets at(offset);
-    for (std::uint64_t first = 0; first < this->size(); first += kBlock) {
-      gather_columns(base + first, at, columns_[first], columns_[first + 1], columns_[first + 2],
-                     columns_[first + 3]);
+    best_ = load<kBlock>(base, at, 0);
+    std::uint64_t first = kBlock;
+    for (; first + 2 < this->size(); first += kBlock) {
+      best_ = larger(best_, load<kBlock>(base, at, first));
     }
+    if (first < this->size()) best_ = larger(best_, load<2>(base, at, first));
   }
 
   [[nodiscard]] std::uint64_t size() const { return kActions != 0 ? kActions : size_; }
   Reals operator[](std::uint64_t action) const { return columns_[action]; }
 
-  [[nodiscard]] RLFAST_INLINE Reals best() const {
-    Reals best = best_of_block(0);
-    for (std::uint64_t first = kBlock; first < size(); first += kBlock) {
-      best = larger(best, best_of_block(first));
-    }
-    return best;
-  }
+  [[nodiscard]] RLFAST_INLINE Reals best() const { return best_; }
 
   [[nodiscard]] RLFAST_INLINE Words pick_at_least(const Reals& floor, const Words& luck) const {
     // Counts run downwards from 0, since AVX2 and NEON have -1 for true.
@@ -158,12 +181,20 @@ class LaneRows {
  private:
   static constexpr std::uint64_t kCapacity = kActions != 0 ? kActions : kMaxLaneActions;
 
-  [[nodiscard]] RLFAST_INLINE Reals best_of_block(std::uint64_t first) const {
-    return larger(larger(columns_[first], columns_[first + 1]),
-                  larger(columns_[first + 2], columns_[first + 3]));
+  // Fills two or four columns, and returns the largest of them.
+  template <int kColumns>
+  RLFAST_INLINE Reals load(const double* base, const Offsets& at, std::uint64_t first) {
+    Reals* column = columns_ + first;
+    if constexpr (kColumns == 2) {
+      gather_columns(base + first, at, column[0], column[1]);
+      return larger(column[0], column[1]);
+    } else {
+      gather_columns(base + first, at, column[0], column[1], column[2], column[3]);
+      return larger(larger(column[0], column[1]), larger(column[2], column[3]));
+    }
   }
 
-  Reals columns_[kCapacity];
+  Reals columns_[kCapacity], best_;
   std::uint64_t size_;
 };
 

@@ -1,6 +1,9 @@
 // Q tables. ScannedTable looks at a row whenever asked; CachedTable remembers what it found.
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "learn/cells.hpp"
 #include "learn/index.hpp"
 #include "learn/rows.hpp"
@@ -111,6 +114,42 @@ class ScannedTable {
   std::uint64_t n_actions_, stride_;
 };
 
+// The greedy action for each of twelve equal shares of luck, which 1, 2, 3, 4, 6 or 12 greedy
+// actions can divide evenly.
+struct Shares {
+  static constexpr std::uint64_t kCount = 12;
+  static constexpr std::uint64_t kUnlisted = 255;
+
+  static constexpr Shares all(std::uint64_t action) {
+    Shares shares{};
+    std::ranges::fill(shares.action, std::min(action, kUnlisted));
+    return shares;
+  }
+
+  // `greedy` has a bit per action.
+  static constexpr Shares among(std::uint64_t greedy) {
+    const std::uint64_t count = std::popcount(greedy);
+    Shares shares = all(kUnlisted);
+    if (count == 0 || kCount % count != 0) return shares;
+    for (std::uint8_t* next = shares.action; greedy != 0; greedy &= greedy - 1) {
+      next = std::fill_n(next, kCount / count, std::countr_zero(greedy));
+    }
+    return shares;
+  }
+
+  std::uint8_t action[kCount];
+};
+
+// Early in a run most updates end in a rescan, and most problems have few actions.
+inline constexpr std::uint64_t kFewActions = 8;
+inline constexpr auto kSharesAmongFew = [] {
+  std::array<Shares, 1 << kFewActions> table{};
+  for (std::uint64_t greedy = 0; greedy < table.size(); ++greedy) {
+    table[greedy] = Shares::among(greedy);
+  }
+  return table;
+}();
+
 // A single run is bound by latency. Here its next action waits only for one small summary, which
 // most updates mend without looking at the row, whatever the number of actions.
 class CachedTable : public ScannedTable<OneLane> {
@@ -120,10 +159,14 @@ class CachedTable : public ScannedTable<OneLane> {
   void resize(std::uint64_t n_states) {
     ScannedTable::resize(n_states);
     summaries_.resize(n_states);
+    legal_.resize(n_states * words_per_row());
   }
 
   void refresh(std::uint64_t state) {
-    summaries_[state].has_illegal = row(state).count_at_least(kLowest) == n_actions() ? 0 : -1;
+    for (Word word = 0; word < words_per_row(); ++word) {
+      legal_[state * words_per_row() + word] = row(state).at_least(kLowest, 64 * word);
+    }
+    summaries_[state].has_illegal = count_legal(state) == n_actions() ? 0 : -1;
     rescan(state);
   }
 
@@ -132,21 +175,21 @@ class CachedTable : public ScannedTable<OneLane> {
   [[nodiscard]] RLFAST_INLINE Word choose(Word state, bool explore, Word luck) const {
     const Summary& summary = summaries_[state];
     // Without a branch, since exploring is unpredictable.
-    const Word greedy = summary.greedy[scale_to(luck, kShares)];
+    const Word greedy = summary.greedy.action[scale_to(luck, Shares::kCount)];
     const Word any = scale_to(luck, n_actions()) | static_cast<Word>(summary.has_illegal);
     const Word action = (greedy & (Word{explore} - 1)) | (any & -Word{explore});
-    if (action < kUnlisted) [[likely]] {
+    if (action < Shares::kUnlisted) [[likely]] {
       return action;
     }
-    if (explore) return summary.has_illegal == 0 ? any : scan(state, kLowest, luck);
-    return summary.rival != kTied ? summary.leader : scan(state, summary.best, luck);
+    if (explore) return summary.has_illegal == 0 ? any : pick_legal(state, luck);
+    return summary.rival != kTied ? summary.leader : pick_tied(state, luck);
   }
 
   [[nodiscard]] RLFAST_INLINE Word count_greedy(Word state) const {
     return summaries_[state].rival != kTied ? 1 : row(state).count_at_least(best(state));
   }
   [[nodiscard]] RLFAST_INLINE Word count_legal(Word state) const {
-    return summaries_[state].has_illegal == 0 ? n_actions() : row(state).count_at_least(kLowest);
+    return count_bits(n_actions(), legal_in(state));
   }
 
   template <class Change>
@@ -174,20 +217,30 @@ class CachedTable : public ScannedTable<OneLane> {
   }
 
  private:
-  static constexpr Word kShares = 12;  // which 1, 2, 3, 4 or 6 greedy actions can share evenly
-  static constexpr Word kUnlisted = 255;
   static constexpr double kTied = -kIllegal;
 
   struct alignas(32) Summary {
     double best;
-    double rival;                  // at least the second best, or kTied
-    std::uint8_t greedy[kShares];  // the action for each share of luck, or kUnlisted
-    std::uint32_t leader : 31;     // the greedy action, unless there is a tie
+    double rival;  // at least the second best, or kTied
+    Shares greedy;
+    std::uint32_t leader : 31;     // the one greedy action, if its number is too large to list
     std::int32_t has_illegal : 1;  // 0, or all ones
   };
 
-  [[nodiscard, gnu::noinline]] Word scan(Word state, double floor, Word luck) const {
-    return row(state).pick_at_least(floor, luck);
+  struct LegalWords {
+    const Word* words;
+    Word operator()(Word first) const { return words[first / 64]; }
+  };
+
+  [[nodiscard]] LegalWords legal_in(Word state) const { return {&legal_[state * words_per_row()]}; }
+  [[nodiscard]] Word words_per_row() const { return (n_actions() + 63) / 64; }
+
+  [[nodiscard, gnu::noinline]] Word pick_legal(Word state, Word luck) const {
+    return pick_bit(n_actions(), luck, legal_in(state));
+  }
+
+  [[nodiscard, gnu::noinline]] Word pick_tied(Word state, Word luck) const {
+    return row(state).pick_at_least(best(state), luck);
   }
 
   [[gnu::noinline]] void rescan(Word state) {
@@ -195,27 +248,20 @@ class CachedTable : public ScannedTable<OneLane> {
     Summary& summary = summaries_[state];
     const auto [best, second] = values.best_two();
     summary.best = best;
-    if (best > second) {
-      const Word leader = values.pick_at_least(best, 0);
-      summary.rival = second;
-      summary.leader = leader;
-      std::ranges::fill(summary.greedy, std::min(leader, kUnlisted));
-      return;
-    }
-    summary.rival = kTied;
-    const Word ties = values.size() <= 64 ? values.at_least(best) : 0;
-    const int count = std::popcount(ties);
-    constexpr Word kDivisors = 0b1'0000'0101'1110;
-    if (count > 12 || (kDivisors >> count & 1) == 0) {
-      std::ranges::fill(summary.greedy, kUnlisted);
-      return;
-    }
-    for (Word share = 0; share < kShares; ++share) {
-      summary.greedy[share] = nth_set_bit(ties, share * count / kShares);
+    const std::array rivals{kTied, second};  // not a branch, which would be unpredictable
+    summary.rival = rivals[best > second];
+    if (values.size() <= kFewActions) {
+      summary.greedy = kSharesAmongFew[values.at_least(best)];
+    } else if (best > second) {
+      summary.leader = values.first_at_least(best);
+      summary.greedy = Shares::all(summary.leader);
+    } else {
+      summary.greedy = Shares::among(values.size() <= 64 ? values.at_least(best) : 0);
     }
   }
 
   Buffer<Summary> summaries_;
+  Buffer<Word> legal_;  // a bit per action, in whole words per state
 };
 
 }  // namespace rlfast::RLFAST_LEVEL
