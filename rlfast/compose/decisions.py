@@ -66,14 +66,16 @@ class DecisionList(Saveable):
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithms of ``predict_proba``."""
         rows = _data.rows_with(self.columns, X)
-        result = np.empty((len(rows), len(self.classes)))
-        unclaimed = np.zeros(len(rows))
+        result = np.zeros((len(self.classes), len(rows)))
+        unclaimed = result[self.order[-1]]
         for (k, program), prior in zip(self._steps(), self.priors, strict=True):
-            log_odds = np.nan_to_num(program.predict(rows), nan=prior)
-            result[:, k] = unclaimed - np.logaddexp(0, -log_odds)
-            unclaimed -= np.logaddexp(0, log_odds)
-        result[:, self.order[-1]] = unclaimed
-        return result
+            log_odds = program.predict(rows)
+            log_odds[np.isnan(log_odds)] = prior
+            # NumPy's logaddexp is not vectorised, and takes several times as long.
+            unclaimed -= np.log1p(np.exp(-np.abs(log_odds)))
+            result[k] = unclaimed + np.minimum(log_odds, 0)
+            unclaimed -= np.maximum(log_odds, 0)
+        return result.T
 
     def explain(self) -> str:
         """What each program does, in words."""

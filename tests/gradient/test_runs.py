@@ -149,3 +149,39 @@ REFUSED = {
 def test_bad_input_is_named(message):
     with pytest.raises(ValueError, match=message):
         REFUSED[message]()
+
+
+class ShiftingMask(gymnasium.Env):
+    """One state, in which other actions are legal at each of an episode's four steps."""
+
+    action_space, observation_space = spaces.Discrete(3), spaces.Discrete(1)
+
+    def __init__(self):
+        self.steps = []
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, self._info()
+
+    def step(self, action):
+        self.steps.append((self.mask, action))
+        return 0, float(action), len(self.steps) % 4 == 0, False, self._info()
+
+    def _info(self):
+        self.mask = np.arange(3) != self.np_random.integers(4)
+        return {"action_mask": self.mask}
+
+
+def test_a_table_follows_legal_actions_that_change_within_a_state():
+    env, logits = ShiftingMask(), np.zeros(3)
+    learner = rl.Reinforce(gamma=0.5, alpha=0.1, baseline=False, adaptive=False)
+    run = rl.train(env, learner, episodes=30, seed=0)
+    for first in range(0, 120, 4):
+        masks, actions = map(np.array, zip(*env.steps[first : first + 4], strict=True))
+        weights = masks * np.exp(logits)
+        slopes = np.eye(3)[actions] - weights / weights.sum(axis=1, keepdims=True)
+        logits += 0.1 * np.cumsum((actions * 0.5 ** np.arange(4))[::-1])[::-1] @ slopes
+    assert run.weights["logits"][0] == pytest.approx(logits)
+    for mask in [1, 1, 0], [0, 1, 1], [1, 1, 1], [1, 0, 0]:
+        weights = mask * np.exp(logits)
+        assert run.probabilities(0, legal=mask) == pytest.approx(weights / weights.sum())

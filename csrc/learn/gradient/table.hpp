@@ -1,4 +1,7 @@
 // A row of logits and a baseline for each state. An update costs only the rows that it visits.
+//
+// Each state keeps its softmax over the actions that were last legal there, so that a step which
+// finds the same ones legal computes none.
 #pragma once
 
 #include "learn/gradient/parts.hpp"
@@ -12,14 +15,14 @@ class TablePolicy final : public Policy {
       : design_(design),
         n_actions_(design.n_actions),
         logits_(0, n_actions_, n_actions_),
-        cached_(logits_),
+        cached_(0, n_actions_ + 1, n_actions_ + 1),
         pending_(0, n_actions_ + 2, n_actions_ + 2),
-        scratch_(n_actions_) {}
+        scratch_(n_actions_),
+        listed_(n_actions_) {}
 
   void reserve_states(std::int64_t count) override {
     if (count <= n_states_) return;
-    for (Matrix* matrix : {&logits_, &values_, &pending_}) matrix->resize(count);
-    cached_.cells.resize(count * n_actions_, 1 / static_cast<double>(n_actions_));
+    for (Matrix* matrix : {&logits_, &cached_, &values_, &pending_}) matrix->resize(count);
     paces_.resize(count);
     touched_.resize(count);
     n_states_ = count;
@@ -30,11 +33,19 @@ class TablePolicy final : public Policy {
   }
 
   std::span<const double> probabilities(const Sight& sight) override {
-    if (sight.legal.empty()) return {cached_[sight.state], scratch_.size()};
-    const auto legal = std::span(scratch_).first(sight.legal.size());
-    for (std::size_t i = 0; i < legal.size(); ++i) legal[i] = logits_[sight.state][sight.legal[i]];
-    softmax(legal);
-    return legal;
+    if (sight.legal.empty()) return over_all(sight.state);
+    double* cached = cached_[sight.state];
+    const auto chances = std::span(scratch_).first(sight.legal.size());
+    double least = 1;
+    for (std::size_t i = 0; i < chances.size(); ++i) {
+      chances[i] = cached[sight.legal[i]];
+      least = std::min(least, chances[i]);
+    }
+    if (least == 0 || n_cached(sight.state) != static_cast<double>(chances.size())) {
+      std::fill_n(cached, n_actions_, 0);
+      cache(sight.state, sight.legal);
+    }
+    return chances;
   }
 
   double value(const Sight& sight) override { return *values_[sight.state]; }
@@ -67,8 +78,6 @@ class TablePolicy final : public Policy {
     logits_.persist(snapshot, "logits");
     values_.persist(snapshot, "values");
     paces_.persist(snapshot, "paces");
-    for (std::int64_t state = 0; snapshot.is_restoring && state < n_states_; ++state)
-      refresh(state);
   }
 
  private:
@@ -95,9 +104,10 @@ class TablePolicy final : public Policy {
       double* gradient = pending_[state];
       const double weight = std::exchange(gradient[n_actions_ + kWeights], 0);
       const double errors = std::exchange(gradient[n_actions_ + kErrors], 0);
+      const double* chances = weight != 0 ? over_all(state).data() : cached_[state];
       double squared_norm = 0;
       for (std::int64_t a = 0; a < n_actions_; ++a) {
-        gradient[a] -= weight * cached_[state][a];
+        gradient[a] -= weight * chances[a];
         squared_norm += gradient[a] * gradient[a];
       }
       const double factor = paces_.factor(state, squared_norm, alpha, design_.adaptive);
@@ -109,22 +119,54 @@ class TablePolicy final : public Policy {
     });
   }
 
-  [[gnu::always_inline]] void refresh(std::int64_t state) {
+  [[gnu::always_inline]] double& n_cached(std::int64_t state) { return cached_[state][n_actions_]; }
+
+  [[gnu::always_inline]] std::span<const double> over_all(std::int64_t state) {
+    if (n_cached(state) != static_cast<double>(n_actions_)) cache_all(state);
+    return {cached_[state], scratch_.size()};
+  }
+
+  [[gnu::always_inline]] void cache_all(std::int64_t state) {
     for (std::int64_t a = 0; a < n_actions_; ++a) cached_[state][a] = logits_[state][a];
     softmax({cached_[state], scratch_.size()});
+    n_cached(state) = static_cast<double>(n_actions_);
+  }
+
+  // It also leaves the chances in the scratch space.
+  void cache(std::int64_t state, std::span<const std::int32_t> legal) {
+    const auto chances = std::span(scratch_).first(legal.size());
+    for (std::size_t i = 0; i < legal.size(); ++i) chances[i] = logits_[state][legal[i]];
+    softmax(chances);
+    for (std::size_t i = 0; i < legal.size(); ++i) cached_[state][legal[i]] = chances[i];
+    n_cached(state) = static_cast<double>(legal.size());
+  }
+
+  // After the logits of a state that was visited have moved.
+  [[gnu::always_inline]] void refresh(std::int64_t state) {
+    if (n_cached(state) == static_cast<double>(n_actions_)) {
+      cache_all(state);
+      return;
+    }
+    std::size_t count = 0;
+    for (std::int32_t action = 0; action < n_actions_; ++action) {
+      listed_[count] = action;
+      count += cached_[state][action] > 0 ? 1 : 0;
+    }
+    if (count > 0) cache(state, std::span(listed_).first(count));
   }
 
   Design design_;
   std::int64_t n_actions_;
   std::int64_t n_states_ = 0;
   Matrix logits_;
-  Matrix cached_;  // the softmax of each row
+  Matrix cached_;  // a softmax, which is 0 only where it leaves an action out; then its count
   Matrix pending_;
   Matrix values_{0, 1, 1};
   Paces paces_{0};
   Touched touched_;
   Returns returns_;
   std::vector<double> scratch_;
+  std::vector<std::int32_t> listed_;
 };
 
 }  // namespace rlfast::RLFAST_LEVEL::parts
