@@ -173,10 +173,11 @@ void bind_sweeps(py::class_<Task>& task) {
           "final"_a, "horizon"_a, "tol"_a, "sign"_a = 1.0, "action"_a = py::none())
       .def(
           "eliminate",
-          [](const Task& self, double budget) -> std::optional<std::pair<Reals, Reals>> {
+          [](const Task& self, double budget) -> std::optional<std::tuple<Reals, Reals, double>> {
             auto found = self.run([&](auto workers) { return eliminate(self, budget, workers); });
             if (!found) return std::nullopt;
-            return std::pair(to_numpy(std::move(found->v)), to_numpy(std::move(found->steps)));
+            return std::tuple(to_numpy(std::move(found->v)), to_numpy(std::move(found->steps)),
+                              found->cost);
           },
           "budget"_a)
       .def(
@@ -323,6 +324,8 @@ void bind(py::module_ module) {
       .def_property_readonly("n_states", &Task::n_states)
       .def_property_readonly("n_outcomes", &Task::n_outcomes)
       .def_property_readonly("rounding", [](const Task& self) { return self.rounding(); })
+      .def_property_readonly("backup_cost", &Task::backup_cost)
+      .def_property_readonly("chain_cost", &Task::chain_cost)
       .def_readonly("gamma", &Task::gamma)
       .def_readonly("reward_noise", &Task::reward_noise)
       .def_readonly("least_mass", &Task::least_mass)

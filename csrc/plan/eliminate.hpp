@@ -10,10 +10,11 @@ namespace rlfast::plan {
 struct Evaluated {
   Table<double> v;
   Table<double> steps;  // the expected, discounted number until the end
+  double cost = 0;      // of the arithmetic, in the units of `budget`
 };
 
-// Gives up, before any arithmetic, if that would take more than `budget` multiplications or far
-// more memory than the chain. An undiscounted chain must end from every state.
+// Gives up, before any arithmetic, if that would take longer than sweeping `budget` outcomes, or
+// far more memory than the chain. An undiscounted chain must end from every state.
 std::optional<Evaluated> eliminate(const Problem& chain, double budget, const Workers& workers);
 
 }  // namespace rlfast::plan

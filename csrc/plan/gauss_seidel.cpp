@@ -49,7 +49,8 @@ void GaussSeidel::restart(Values v, double boldness, const Workers& workers) {
   n_settled_ = 0;
   ordered_.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
     for (const auto state : Range{begin, end}) {
-      v_[state] = v[order_[state]];
+      bool is_absorbing = ordered_.gamma < 1 && !ordered_.is_terminal(state);
+      double best_pay = -kInfinity;
       for (const auto pair : ordered_.pairs(state)) {
         double settled = 0;
         double ahead = 0;
@@ -61,7 +62,11 @@ void GaussSeidel::restart(Values v, double boldness, const Workers& workers) {
         const double fixed = settled + ahead - boldness * std::min(ahead, settled / 2);
         const double scale = 1 - ordered_.gamma + ordered_.gamma * fixed;
         stretch_[pair] = static_cast<float>(1 / std::max(scale, kLeastScale));
+        is_absorbing = is_absorbing && settled + ahead == 0;
+        best_pay = std::max(best_pay, ordered_.reward[pair]);
       }
+      // With a slight discount, sweeps would be slow to bring such a state to its value.
+      v_[state] = is_absorbing ? best_pay / (1 - ordered_.gamma) : v[order_[state]];
     }
   });
 }

@@ -41,7 +41,7 @@ Change Greedy::backup_in_full(Values v, double* out, double tie, const Workers& 
   const Change change = dispatch([&]<Level kLevel>() {
     return plan::backup<kLevel>(problem_, v.data(), out, choice_.data(), tie, workers);
   });
-  n_read_ = problem_.n_pairs();
+  n_doubtful_ = problem_.n_pairs();
   n_changed_ = 0;
   if (problem_.most_pairs <= 1) return change;
   for (const auto state : Range{0, problem_.n_states()}) {
@@ -66,7 +66,7 @@ Change Greedy::review(Values v, double* out, double tie, const Workers& workers)
   const auto rechoose = dispatch([]<Level kLevel>() { return &review_choice<kLevel>; });
   Change change;
   bool do_all_fit = is_chain_current_;
-  n_changed_ = n_read_ = 0;
+  n_changed_ = n_doubtful_ = 0;
   std::mutex merging;
   problem_.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
     for (const auto state : Range{begin, is_first ? end : begin}) {
@@ -81,7 +81,7 @@ Change Greedy::review(Values v, double* out, double tie, const Workers& workers)
     const std::scoped_lock lock(merging);
     change.merge(part.change);
     n_changed_ += std::ssize(part.changed);
-    n_read_ += part.n_read;
+    n_doubtful_ += part.n_doubtful;
     do_all_fit &= fit;
   });
   is_chain_current_ = do_all_fit;

@@ -19,9 +19,9 @@ class Greedy {
   Change sweep(Values v, double* out, const Workers& workers);
 
   [[nodiscard]] std::span<const std::int64_t> choice() const { return choice_; }
-  // In the last backup: the states whose choice changed, and the other pairs that were read.
+  // In the last backup: the states whose choice changed, and the other pairs that were in doubt.
   [[nodiscard]] std::int64_t n_changed() const { return n_changed_; }
-  [[nodiscard]] std::int64_t n_read() const { return n_read_; }
+  [[nodiscard]] std::int64_t n_doubtful() const { return n_doubtful_; }
 
  private:
   Change backup_in_full(Values v, double* out, double tie, const Workers& workers);
@@ -43,7 +43,7 @@ class Greedy {
   double rise_ = 0;
   Table<double> last_v_;
   std::int64_t n_changed_ = 0;
-  std::int64_t n_read_ = 0;
+  std::int64_t n_doubtful_ = 0;
 };
 
 }  // namespace rlfast::plan

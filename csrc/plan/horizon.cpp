@@ -27,7 +27,8 @@ class PlainSteps {
     return error_ = 2 * problem_.rounding() * change.size + problem_.reward_noise;
   }
 
-  [[nodiscard]] double value(std::int64_t state) const { return level_.high + v_[state]; }
+  [[nodiscard]] double level() const { return level_.high; }
+  [[nodiscard]] const double* values() const { return v_.data(); }
   [[nodiscard]] const std::int64_t* choice() const { return choice_; }
   [[nodiscard]] double last_rounding() const { return kEpsilon * size_; }
 
@@ -48,8 +49,9 @@ class PlainSteps {
     }
     const Change change = greedy_.backup(later_, v_.data(), tie_, workers);
     choice_ = greedy_.choice().data();
-    n_failures_ = 3 * greedy_.n_read() > problem_.n_pairs() ? n_failures_ + 1 : 0;
-    if (n_failures_ >= 4 && n_failures_ % 2 == 0) rest_ = n_failures_ * n_failures_ / 2;
+    n_failures_ = 3 * greedy_.n_doubtful() > problem_.n_pairs() ? n_failures_ + 1 : 0;
+    // The first backup reads every pair, and the first after a rest has stale ceilings.
+    if (n_failures_ >= 3 && n_failures_ % 2 == 1) rest_ = 2 * n_failures_ * n_failures_;
     return change;
   }
 
@@ -84,7 +86,7 @@ class WideSteps {
         tie_(tie),
         high_(final.begin(), final.end()),
         low_(final.size(), 0),
-        choice_(final.size()) {}
+        choice_(final.size(), kNoPair) {}
 
   double step(bool /*chooses*/, const Workers& workers) {
     const Table<double> high = high_;
@@ -117,7 +119,8 @@ class WideSteps {
     return error + problem_.reward_noise;
   }
 
-  [[nodiscard]] double value(std::int64_t state) const { return high_[state]; }
+  [[nodiscard]] static double level() { return 0; }
+  [[nodiscard]] const double* values() const { return high_.data(); }
   [[nodiscard]] const std::int64_t* choice() const { return choice_.data(); }
   [[nodiscard]] double last_rounding() const { return kEpsilon * size_; }
 
@@ -135,11 +138,21 @@ double run(Steps steps, const Problem& problem, const Stages& stages, const Work
   const std::int64_t n_states = problem.n_states() - 1;
   const auto write = [&](std::int64_t step, bool has_choice) {
     workers.for_blocks(n_states, 4 * n_states, [&](std::int64_t begin, std::int64_t end) {
+      const double sign = stages.sign;
+      const double level = steps.level();
+      const double* v = steps.values();
+      const std::int64_t* first_pair = problem.first_pair.data();
+      double* row = stages.v + step * n_states;
+      for (const auto state : Range{begin, end}) row[state] = sign * v[state] + 0.0;  // never -0
+      for (const auto state : Range{begin, level == 0 ? begin : end}) {
+        if (first_pair[state] != first_pair[state + 1]) row[state] += sign * level;
+      }
+      if (!has_choice) return;
+      const std::int64_t* choice = steps.choice();
+      const std::int32_t* action = stages.action.data();
+      std::int64_t* actions = stages.policy + step * n_states;
       for (const auto state : Range{begin, end}) {
-        const bool is_live = !problem.is_terminal(state);
-        const std::int64_t cell = step * n_states + state;
-        stages.v[cell] = is_live ? stages.sign * steps.value(state) + 0.0 : 0;  // never -0
-        if (has_choice) stages.policy[cell] = is_live ? stages.action[steps.choice()[state]] : -1;
+        actions[state] = choice[state] == kNoPair ? -1 : action[choice[state]];
       }
     });
   };

@@ -1,8 +1,10 @@
 #include "plan/policy.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/require.hpp"
+#include "plan/envelope.hpp"
 #include "plan/mean.hpp"
 
 namespace rlfast::plan {
@@ -20,7 +22,11 @@ class ChainRows {
 
   void copy(Range outcomes) {
     const std::int64_t shift = size - outcomes.first;
-    for (const auto k : outcomes) next[k + shift] = successor(k);
+    if (outcomes.size() >= kWideRow && !can_end(outcomes)) {
+      std::copy_n(&model_.next_state[outcomes.first], outcomes.size(), &next[size]);
+    } else {
+      for (const auto k : outcomes) next[k + shift] = successor(k);
+    }
     for (const auto k : outcomes) probability[k + shift] = model_.probability[k];
     size += outcomes.size();
   }
@@ -29,7 +35,7 @@ class ChainRows {
   void merge(std::int64_t row, Range outcomes, double weight) {
     if (place_.empty()) place_.assign(model_.n_states() + 1, -1);
     std::int64_t end = size;
-    for (const auto k : outcomes) {
+    for (const auto k : Range{outcomes.first + add_alike(row, outcomes, weight), outcomes.last}) {
       const std::int32_t after = successor(k);
       if (place_[after] < row) {
         place_[after] = end;
@@ -41,13 +47,35 @@ class ChainRows {
     size = end;
   }
 
+  [[nodiscard]] bool has_sink() const { return has_sink_; }
+
  private:
-  [[nodiscard]] std::int32_t successor(std::int64_t k) const {
-    const std::int32_t state = model_.next_state[k];
-    return model_.terminated[k] ? static_cast<std::int32_t>(model_.n_states()) : state;
+  // Adds a wide pair's leading outcomes at once, if they have the row's successors in its order.
+  std::int64_t add_alike(std::int64_t row, Range outcomes, double weight) {
+    const std::int64_t count = std::min(outcomes.size(), size - row);
+    if (count < kWideRow || can_end(outcomes) ||
+        !std::ranges::equal(model_.next_state.subspan(outcomes.first, count),
+                            std::span(next).subspan(row, count))) {
+      return 0;
+    }
+    dispatch([&]<Level kLevel>() {
+      add_multiple<kLevel>(&probability[row], weight, &model_.probability[outcomes.first], count);
+    });
+    return count;
+  }
+
+  [[nodiscard]] bool can_end(Range outcomes) const {
+    return std::memchr(&model_.terminated[outcomes.first], 1, outcomes.size()) != nullptr;
+  }
+
+  std::int32_t successor(std::int64_t k) {
+    if (!model_.terminated[k]) return model_.next_state[k];
+    has_sink_ = true;
+    return static_cast<std::int32_t>(model_.n_states());
   }
 
   Model model_;
+  bool has_sink_ = false;
   Table<std::int64_t> place_;  // of each state's latest outcome
 };
 
@@ -118,11 +146,13 @@ Problem Policy::chain(double gamma, const Workers& workers) const {
     Mean mean;
     for (const auto entry : entries) {
       constexpr std::int64_t kAhead = 16;
-      const std::int64_t later = outcomes_of(std::min(entry + kAhead, first[sink] - 1)).first;
-      __builtin_prefetch(&model.next_state[later]);
-      __builtin_prefetch(&model.probability[later]);
-      __builtin_prefetch(&model.reward[later]);
-      __builtin_prefetch(&model.terminated[later]);
+      const Range later = outcomes_of(std::min(entry + kAhead, first[sink] - 1));
+      for (const std::int64_t k : {later.first, later.last - 1}) {
+        __builtin_prefetch(&model.next_state[k]);
+        __builtin_prefetch(&model.probability[k]);
+        __builtin_prefetch(&model.reward[k]);
+        __builtin_prefetch(&model.terminated[k]);
+      }
 
       const Range outcomes = outcomes_of(entry);
       entries.size() == 1 ? rows.copy(outcomes) : rows.merge(row, outcomes, weight[entry]);
@@ -143,7 +173,7 @@ Problem Policy::chain(double gamma, const Workers& workers) const {
   chain.reward = chain.keep(std::move(reward)).first(n_pairs);
   chain.gamma = gamma;
   chain.least_mass = 1;
-  if (std::ranges::count(chain.next, static_cast<std::int32_t>(sink)) > 0) chain.measure_mass();
+  if (rows.has_sink()) chain.measure_mass();
   chain.measure_shape();
   cancellation.charge(chain);
   return chain;

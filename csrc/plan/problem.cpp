@@ -20,6 +20,11 @@ bool has_consecutive_successors(const Problem& problem, std::int64_t pair) {
   return breaks == 0;
 }
 
+double row_cost(const Problem& problem) {
+  const auto width = static_cast<double>(problem.mean_width());
+  return 1 + (problem.is_run.empty() ? width : 4 + width / 4);
+}
+
 // Sends the outcomes that end an episode in a state that is not terminal to the sink instead.
 void redirect_endings(Problem& problem, const Model& model) {
   Table<std::int32_t> next;
@@ -234,6 +239,13 @@ Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const 
   changed.pair_noise = changed.keep(std::move(noise));
   return changed;
 }
+
+double Problem::backup_cost() const {
+  const auto n_rows = static_cast<double>(distinct.empty() ? n_pairs() : std::ssize(distinct));
+  return n_rows * row_cost(*this) + static_cast<double>(n_pairs());
+}
+
+double Problem::chain_cost() const { return static_cast<double>(n_states()) * row_cost(*this); }
 
 Problem Problem::negated() const {
   Table<double> costs(n_pairs());

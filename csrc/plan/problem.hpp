@@ -129,6 +129,10 @@ struct Problem {
     return static_cast<double>(terms + most_merged + 4) * kEpsilon;
   }
 
+  // The time that a backup takes, and one over a single pair per state, in scattered outcomes.
+  [[nodiscard]] double backup_cost() const;
+  [[nodiscard]] double chain_cost() const;
+
   // Calls visit(begin, end) on blocks of states.
   void for_states(const Workers& workers,
                   const std::function<void(std::int64_t, std::int64_t)>& visit) const {

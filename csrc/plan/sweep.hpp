@@ -68,7 +68,7 @@ struct Review {
 struct Reviewed {
   Change change;
   std::vector<std::int64_t> changed;  // the states with a new choice
-  std::int64_t n_read = 0;
+  std::int64_t n_doubtful = 0;        // pairs
 };
 
 template <Level>
@@ -81,9 +81,5 @@ Change sweep_in_place(const Problem& problem, const float* stretch, double* v, R
 // Writes q = r + γ Σ p v(s′) for every pair.
 template <Level>
 void pair_values(const Problem& problem, const double* v, double* q, const Workers& workers);
-
-// row[i] += factor · other[i], the inner loop of Gaussian elimination.
-template <Level>
-void add_multiple(double* row, double factor, const double* other, std::int64_t count);
 
 }  // namespace rlfast::plan

@@ -45,27 +45,27 @@ struct Rows {
 template <int kWidth>
 struct FixedRows : Rows {
   [[nodiscard]] std::int64_t start(std::int64_t pair) const { return pair * kWidth; }
-  double operator()(std::int64_t pair, const double* v) const {
+  [[gnu::always_inline]] double operator()(std::int64_t pair, const double* v) const {
     prefetch(pair * kWidth);
     return sum<kWidth>(pair * kWidth, v);
   }
 };
 
 struct RaggedRows : Rows {
-  double operator()(std::int64_t pair, const double* v) const {
+  [[gnu::always_inline]] double operator()(std::int64_t pair, const double* v) const {
     std::int64_t k = first[pair];
-    const std::int64_t last = first[pair + 1];
+    const std::int64_t count = first[pair + 1] - k;
     double total = 0;
     prefetch(k);
-    for (; k + 8 <= last; k += 8) {
-      prefetch(k + 8);
-      total += sum<8>(k, v);
+    if (count >= 8) [[unlikely]] {
+      for (const std::int64_t last = k + count - 8; k <= last; k += 8) {
+        prefetch(k + 8);
+        total += sum<8>(k, v);
+      }
     }
-    if (k + 4 <= last) {
-      total += sum<4>(k, v);
-      k += 4;
-    }
-    for (; k < last; ++k) total += sum<1>(k, v);
+    if ((count & 4) != 0) total += sum<4>(k, v);
+    if ((count & 2) != 0) total += sum<2>(k + (count & 4), v);
+    if ((count & 1) != 0) total += sum<1>(k + (count & 6), v);
     return total;
   }
 };
@@ -75,7 +75,7 @@ struct RaggedRows : Rows {
 struct RunRows : RaggedRows {
   const std::uint8_t* is_run;
 
-  double operator()(std::int64_t pair, const double* v) const {
+  [[gnu::always_inline]] double operator()(std::int64_t pair, const double* v) const {
     if (is_run[pair] == 0) return RaggedRows::operator()(pair, v);
     const std::int64_t count = first[pair + 1] - first[pair];
     const double* p = probability + first[pair];
@@ -147,6 +147,12 @@ void fill_expectations(const Problem& problem, const double* v, std::span<const 
   });
 }
 
+template <class Expected>
+[[gnu::noinline]] void fill_pair_values(const Expected expected, double gamma, const double* reward,
+                                        const double* v, Range pairs, double* q) {
+  for (const auto pair : pairs) *q++ = reward[pair] + gamma * expected(pair, v);
+}
+
 // The values of the pairs for one v, by the shortest way that the problem and v allow.
 class Lookahead {
  public:
@@ -167,9 +173,8 @@ class Lookahead {
   void fill(Range pairs, double* q) const {
     const double gamma = problem_.gamma;
     const double* reward = problem_.reward.data();
-    const auto fill_by = [=, v = v_](const auto expected) {
-      for (const auto pair : pairs)
-        q[pair - pairs.first] = reward[pair] + gamma * expected(pair, v);
+    const auto fill_by = [&](const auto expected) {
+      fill_pair_values(expected, gamma, reward, v_, pairs, q);
     };
     if (is_zero_) {
       std::copy_n(reward + pairs.first, pairs.size(), q);
@@ -251,6 +256,36 @@ std::int64_t batch_states(const Problem& problem, std::int64_t n_pairs) {
   return n_pairs / std::max<std::int64_t>(problem.most_pairs, 1) + 1;
 }
 
+// Writes the best of each state's values in `q`, and its pair unless `choice` is null.
+void choose_best(const Problem& problem, const double* q, double* out, std::int64_t* choice,
+                 double tie, Range states) {
+  const std::int64_t* first_pair = problem.first_pair.data();
+  const auto choose = [=](const auto count_in) {
+    const double* row = q;
+    for (const auto state : states) {
+      const std::int64_t count = count_in(state);
+      const double best = count == 0 ? 0 : largest(row, count);
+      if (choice != nullptr) {
+        choice[state] =
+            count == 0 ? plan::kNoPair : first_pair[state] + find_tied(row, count, best, tie);
+      }
+      out[state] = best;
+      row += count;
+    }
+  };
+  const std::int64_t n_pairs = first_pair[states.last] - first_pair[states.first];
+  switch (n_pairs == problem.most_pairs * states.size() ? problem.most_pairs : 0) {
+    case 2:
+      return choose([](auto) { return 2; });
+    case 3:
+      return choose([](auto) { return 3; });
+    case 4:
+      return choose([](auto) { return 4; });
+    default:
+      return choose([=](auto state) { return first_pair[state + 1] - first_pair[state]; });
+  }
+}
+
 // Values come a batch of pairs at a time: that loop has no branch to mispredict, so the loads of
 // many pairs overlap.
 plan::Change backup_block(const Problem& problem, const Lookahead& ahead, const double* v,
@@ -268,17 +303,7 @@ plan::Change backup_block(const Problem& problem, const Lookahead& ahead, const 
       continue;
     }
     ahead.fill(pairs, batch.data());
-    const double* q = batch.data();
-    for (const auto state : Range{begin, end}) {
-      const std::int64_t count = first_pair[state + 1] - first_pair[state];
-      const double best = count == 0 ? 0 : largest(q, count);
-      if (choice != nullptr) {
-        choice[state] =
-            count == 0 ? plan::kNoPair : first_pair[state] + find_tied(q, count, best, tie);
-      }
-      out[state] = best;
-      q += count;
-    }
+    choose_best(problem, batch.data(), out, choice, tie, {begin, end});
     change.merge(live_change(problem, v, out, {begin, end}));
   }
   return change;
@@ -301,13 +326,21 @@ class Reviewer {
     std::int64_t n_listed = 0;
     for (const auto i : Range{0, n_doubtful})
       ends_[i] = n_listed = list_pairs(states_[i], n_listed);
-    fill_expectations(problem_, review_.v, std::span(pairs_).first(n_listed), q_.data());
-    for (const auto i : Range{0, n_doubtful}) {
-      if (choose(states_[i], {i == 0 ? 0 : ends_[i - 1], ends_[i]})) {
-        result.changed.push_back(states_[i]);
+    result.n_doubtful += n_listed;
+
+    // Fetching a row out of turn costs as much as this many more outcomes.
+    constexpr std::int64_t kCostOfSeek = 40;
+    const Range all{problem_.first_pair[states.first], problem_.first_pair[states.last]};
+    const std::int64_t width = problem_.mean_width();
+    if (n_listed * (width + kCostOfSeek) > all.size() * (width + 2)) {
+      choose_among_all(states, all, result.changed);
+    } else {
+      fill_expectations(problem_, review_.v, std::span(pairs_).first(n_listed), q_.data());
+      for (const auto i : Range{0, n_doubtful}) {
+        const Range listed{i == 0 ? 0 : ends_[i - 1], ends_[i]};
+        if (choose(states_[i], listed)) result.changed.push_back(states_[i]);
       }
     }
-    result.n_read += n_listed;
     result.change.merge(live_change(problem_, review_.v, review_.out, states));
   }
 
@@ -329,11 +362,32 @@ class Reviewer {
 
   std::int64_t list_pairs(std::int64_t state, std::int64_t count) {
     const double least = bar(state);
+    const double* ceiling = review_.ceiling;
+    std::int64_t* listed = pairs_.data();
     for (const auto pair : problem_.pairs(state)) {
-      pairs_[count] = pair;
-      count += !(review_.ceiling[pair] < least);
+      listed[count] = pair;
+      count += !(ceiling[pair] < least);
     }
     return count;
+  }
+
+  void choose_among_all(Range states, Range pairs, std::vector<std::int64_t>& changed) {
+    const plan::Review review = review_;
+    std::copy_n(review.choice + states.first, states.size(), ends_.begin());
+    const std::span<const std::int64_t> before = ends_;
+    const double* q = q_.data();
+    Lookahead(problem_, review.v).fill(pairs, q_.data());
+    choose_best(problem_, q, review.out, review.choice, review.tie, states);
+    for (const auto pair : pairs) review.ceiling[pair] = q[pair - pairs.first] - review.rise;
+    for (const auto state : states) {
+      if (review.choice[state] != plan::kNoPair)
+        review.ceiling[review.choice[state]] = -plan::kInfinity;
+      if (review.choice[state] != before[state - states.first]) changed.push_back(state);
+    }
+    for (const auto state : states) {
+      const Range own = problem_.pairs(state);
+      if (own.size() > 0) review.rival[state] = largest(review.ceiling + own.first, own.size());
+    }
   }
 
   // Returns whether the choice changed.
@@ -460,11 +514,6 @@ void pair_values<kLevel>(const Problem& problem, const double* v, double* q,
   workers.for_blocks(problem.n_pairs(), ahead.work(), [&](std::int64_t begin, std::int64_t end) {
     ahead.fill({begin, end}, q + begin);
   });
-}
-
-template <>
-void add_multiple<kLevel>(double* row, double factor, const double* other, std::int64_t count) {
-  for (const auto i : Range{0, count}) row[i] += factor * other[i];
 }
 
 }  // namespace rlfast::plan

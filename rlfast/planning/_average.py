@@ -14,7 +14,6 @@ from rlfast.planning._problem import (
     Problem,
     Sweep,
     back_up,
-    chain_size,
     ending_chances,
     is_live,
 )
@@ -70,19 +69,19 @@ class Average:
         greedy, work = Greedy(self._problem), 0.0
         while True:
             backup = Backup(*greedy.backup(h, self.floor))
-            work += self._problem.n_outcomes
+            work += self._problem.backup_cost
             yield (step := self._step(method, h, backup, work))
             h = h + _DAMPING * (backup.v - h)
             for _ in range(0 if method == "value_iteration" else 16):
                 swept = Sweep(*greedy.sweep(h))
                 h = h + _DAMPING * (swept.v - h)
-                work += chain_size(self._problem)
+                work += self._problem.chain_cost
                 if swept.high - swept.low < 0.05 * step.residual:
                     break
             h = self._relative(h)
 
     def _automatic(self, h: Floats) -> Iterator[Step]:
-        sweep = self._problem.n_outcomes
+        sweep = self._problem.backup_cost
         pace = Pace(8 * sweep, self.goal)
         for step in self._relative_iteration(h, "modified_policy_iteration"):
             yield step
@@ -100,9 +99,7 @@ class Average:
         yield (step := self._step("policy_iteration", h, backup))
         while True:
             shaped = problem.shaped(h)
-            # Taking the gain out keeps u small, but would change the worth of ending an episode.
-            goes_on = self._ending is None or (backup.low > self.goal and not self._can_end(backup))
-            gain = (backup.low + backup.high) / 2 if goes_on else 0
+            gain = self._gain_to_remove(backup)
             centred = shaped.with_rewards(shaped.reward - gain).with_gamma(1 - gap)
             inner = self._discounted(centred, method, max(1e-6 * step.residual, self.floor))
             method = inner.method if inner.method == "policy_iteration" else method
@@ -120,6 +117,13 @@ class Average:
         gains = _GAP_FOR_GAINS * v
         if np.ptp(gains[self._live]) > 2 * self.goal:
             yield self._step(step.method, v, back_up(problem, v, 0))._replace(gains=gains)
+
+    def _gain_to_remove(self, backup: Backup) -> float:
+        """Taking the gain out keeps u small, but would change the worth of ending an episode."""
+        if self._ending is None:
+            return backup.high  # an absorbing goal is then worth 0, as Gauss-Seidel's start assumes
+        goes_on = backup.low > self.goal and not self._can_end(backup)
+        return (backup.low + backup.high) / 2 if goes_on else 0
 
     def _discounted(self, problem: Problem, method: str, goal: float) -> Step:
         for step in METHODS[method](problem, None, goal, self._linear):

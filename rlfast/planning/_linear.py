@@ -1,13 +1,14 @@
 """The values of a chain, by linear algebra. SciPy is imported only for large, tangled chains."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from math import isqrt
 from typing import Any
 
 import numpy as np
 
 from rlfast._types import Flags, Floats
-from rlfast.planning._problem import Problem, is_live
+from rlfast.planning._problem import Problem, back_up, is_live
 
 _KRYLOV_STEPS = 50
 _ACCURACY = 1e-14
@@ -18,13 +19,17 @@ class ChainSolver:
     """Solves v = r + γ P v for the chains of one call, and remembers what worked."""
 
     def __init__(self) -> None:
-        self.budget = 0.0  # multiplications that elimination may spend, if more than its usual
+        # Costs are in the units of `Problem.backup_cost`.
+        self.budget = 0.0  # what elimination may spend, if more than its usual
+        self.last_cost = 0.0
         self._matrix: Any = None  # the last one that was factored
         self._factors: Any = None
 
-    def eliminate(self, chain: Problem) -> tuple[Floats, Floats] | None:
+    def eliminate(self, chain: Problem, budget: float = 0) -> tuple[Floats, Floats] | None:
         """The values and the expected times to the end, if elimination is the quickest way."""
-        return chain.eliminate(max(self.budget, 2e6 + 400.0 * chain.n_outcomes))
+        found = chain.eliminate(budget or max(self.budget, 5e5 + 100.0 * chain.n_outcomes))
+        self.last_cost = 10.0 * chain.n_outcomes + (found[2] if found else 500 * chain.backup_cost)
+        return found[:2] if found else None
 
     def values(self, chain: Problem, guess: Floats | None = None) -> Floats:
         """The best values found. An undiscounted chain must end from every state."""
@@ -56,6 +61,23 @@ class ChainSolver:
         x: Floats = self._factors.solve(right)
         x += self._factors.solve(right - matrix @ x)
         return x
+
+
+def krylov_iterates(chain: Problem, v: Floats, goal: float) -> Iterator[Floats]:
+    """Ever better values by BiCGSTAB, for about as long as factoring a grid would take."""
+    from scipy.sparse.linalg import LinearOperator, bicgstab
+
+    size, moves = chain.n_states, chain.with_rewards(np.zeros(len(chain.reward)))
+    system = LinearOperator((size, size), lambda x: x - back_up(moves, x).v, dtype=np.float64)
+    residual = back_up(chain, v).v - v
+    while error := np.abs(residual).max():
+        enough = min(goal * size**0.25 / error, 1e-3)  # of the 2-norm; the goal is of the largest
+        step, _ = bicgstab(system, residual / error, rtol=0, atol=enough, maxiter=2 * isqrt(size))
+        v = v + error * step
+        residual = back_up(chain, v).v - v
+        if not np.abs(residual).max() < error / 100:
+            return
+        yield v
 
 
 def _system(chain: Problem, live: Flags) -> Any:

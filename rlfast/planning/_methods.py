@@ -4,6 +4,7 @@
 """
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,13 +12,16 @@ import numpy as np
 
 from rlfast._core.plan import GaussSeidel, Greedy
 from rlfast._types import Flags, Floats, Integers
-from rlfast.planning._linear import ChainSolver
-from rlfast.planning._problem import NO_PAIR, Backup, Problem, Sweep, back_up, chain_size, is_live
+from rlfast.planning._linear import ChainSolver, krylov_iterates
+from rlfast.planning._problem import NO_PAIR, Backup, Problem, Sweep, back_up, is_live
 from rlfast.planning.errors import EndlessLoop
 
 # Actions tie within this share of the goal. A greedy method's residual may stop falling there.
 TIE_SHARE = 0.25
-_PATIENCE = 30
+_PATIENCE, _HEAD_START, _MOST_LOOKS = 30, 16, 32
+_COST_OF_CALL = 5000
+# Sweeps that leave more than this share of the residual are extrapolated, so many at a time.
+_SLOW, _ITERATES = 0.7, 7
 
 
 class Step(NamedTuple):
@@ -27,7 +31,7 @@ class Step(NamedTuple):
     values: Callable[[], Floats]
     residual: float
     size: float  # of the values, for the reach of rounding
-    work: float = 0  # the outcomes visited so far
+    work: float = 0  # so far, in the units of `Problem.backup_cost`
     backup: Backup | None = None  # of the values, where the method has it anyway
     choice: Integers | None = None  # the policy whose values these are, if there is one
     iterations: int = 1  # since the last step
@@ -83,39 +87,61 @@ def modified_policy_iteration(
     while True:
         backup = Backup(*greedy.backup(v, tie))
         residual = residual_of(problem, backup)
-        work += problem.n_outcomes
+        work += problem.backup_cost + _COST_OF_CALL
         yield Step("modified_policy_iteration", v.view, residual, backup.size, work, backup)
 
         changed = greedy.n_changed / problem.n_states
         enough = max(residual * min(0.03, changed), TIE_SHARE * goal)
         v, sweeps = _sweep_choice(problem, greedy, backup.v, enough, most_sweeps)
-        work += sweeps * chain_size(problem)
+        work += sweeps * (problem.chain_cost + _COST_OF_CALL)
 
 
 def _sweep_choice(
     problem: Problem, greedy: Greedy, v: Floats, enough: float, most: int
 ) -> tuple[Floats, int]:
     """Sweep until the residual is small enough. Returns the values and the count of sweeps."""
+    iterates: list[Floats] = []  # kept only while progress is slow
+    last, next_try = math.inf, 0
     for sweep in range(1, most + 1):
         swept = Sweep(*greedy.sweep(v))
-        if residual_of(problem, swept) <= enough:
-            return swept.v, sweep
-        if problem.least_mass < 1 and sweep % 8 == 0:
-            v = _extrapolated(v, swept.v, greedy.sweep(swept.v)[0])
-        else:
-            v = swept.v
+        v, residual = swept.v, residual_of(problem, swept)
+        if residual <= enough:
+            return v, sweep
+        if iterates or (sweep >= next_try and _SLOW * last < residual < math.inf):
+            iterates.append(v)
+        if len(iterates) == _ITERATES:
+            limit = _extrapolated(problem, np.array(iterates), swept.size)
+            if limit is None:
+                iterates, next_try = [], 3 * sweep
+            else:
+                iterates = [v := limit]
+        last = residual
     return v, most
 
 
-def _extrapolated(first: Floats, second: Floats, third: Floats) -> Floats:
-    """Aitken's limit of three iterates if one slow mode is all that is left, else the last."""
-    before, after = second - first, third - second
-    peak = np.abs(before).argmax()
-    ratio = after[peak] / before[peak] if before[peak] else 0
-    misfit = np.abs(after - ratio * before).max()
-    if 0 < ratio < 1 and misfit < 0.2 * (1 - ratio) * abs(after[peak]):
-        third += after * (ratio / (1 - ratio))
-    return third
+def _extrapolated(problem: Problem, iterates: Floats, size: float) -> Floats | None:
+    """The mixture of a chain's iterates whose residual is least, if that beats another sweep.
+
+    This is reduced-rank extrapolation. It removes a few slow modes, as GMRES would.
+    """
+    moves = iterates[1:] - iterates[:-1]
+    if problem.least_mass == 1:  # a move of all values alike does no harm
+        moves = moves[:, :-1] - moves[:, :-1].mean(axis=1, keepdims=True)
+    last = np.abs(moves[-1]).max()
+    moves /= last
+    products = moves @ moves.T
+    try:
+        weights = np.linalg.solve(
+            products + 1e-14 * products * np.eye(len(moves)), np.ones(len(moves))
+        )
+    except np.linalg.LinAlgError:
+        return None
+    weights /= weights.sum()
+    noise = sys.float_info.epsilon * size * np.abs(weights).sum()
+    if not np.abs(weights @ moves).max() + noise / last < _SLOW:
+        return None
+    limit: Floats = iterates[-1] + weights @ (iterates[1:] - iterates[-1])
+    return limit
 
 
 def gauss_seidel(
@@ -140,7 +166,7 @@ def gauss_seidel(
         least, waited = math.inf, 0
         while True:
             move, size = sweeper.sweep(count, negligible)
-            work += count * problem.n_outcomes
+            work += count * problem.backup_cost
             least, waited = (move, 0) if move < least else (least, waited + count)
             if boldness and (waited > _PATIENCE + problem.n_states**0.5 or not move <= 1e3 * least):
                 break
@@ -154,18 +180,19 @@ def policy_iteration(
     linear: ChainSolver,
     choice: Integers | None = None,
     v: Floats | None = None,
+    *,
+    looks_ahead: bool = False,
 ) -> Iterator[Step]:
     """Evaluate exactly, then change only the actions that are beaten by more than rounding.
 
-    It starts from ``choice`` and its values ``v``, where they are known.
+    It starts from ``choice`` and its values ``v``, where they are known. With ``looks_ahead`` it
+    chooses after some more backups, which save evaluations where those are much dearer.
     """
     choice = first_policy(problem, v0) if choice is None else choice
     v = linear.values(problem.follow(choice), v0) if v is None else v
     while True:
         backup = back_up(problem, v, 0)
-        yield Step(
-            "policy_iteration", v.view, residual_of(problem, backup), backup.size, choice=choice
-        )
+        yield _evaluated(problem, v, backup, choice)
 
         noise = 2 * (problem.rounding * backup.size + max(-backup.low, 0))
         improved = np.where(backup.v - v > noise, backup.choice, choice)
@@ -173,10 +200,23 @@ def policy_iteration(
             improved = np.where(_endless_states(problem, improved), choice, improved)
         if np.array_equal(improved, choice):
             return
-        before, v = v, linear.values(problem.follow(improved), v)
-        if not (v - before).sum() > 0:
+        if looks_ahead := looks_ahead and problem.gamma < 1:
+            looks = linear.last_cost / (2 * problem.backup_cost + _COST_OF_CALL)
+            for _ in range(min(int(looks), _MOST_LOOKS)):
+                backup = back_up(problem, backup.v, 0)
+            improved = np.where(backup.v - v > noise, backup.choice, choice)
+        better = linear.values(problem.follow(improved), v)
+        if (better - v).sum() > 0:
+            choice, v = improved, better
+        elif looks_ahead:  # rounding misled it
+            looks_ahead = False
+        else:
             return
-        choice = improved
+
+
+def _evaluated(problem: Problem, v: Floats, backup: Backup, choice: Integers) -> Step:
+    residual = residual_of(problem, backup)
+    return Step("policy_iteration", v.view, residual, backup.size, choice=choice)
 
 
 def first_policy(problem: Problem, v: Floats | None) -> Integers:
@@ -239,6 +279,10 @@ def automatic(
 ) -> Iterator[Step]:
     """Sweeps that suit the model's shape, until their pace shows that linear algebra is cheaper."""
     if _is_small(problem):
+        if v0 is None and contraction(problem) < 1 and not problem.has_goal():
+            # Some sweeps in one call cost less than the improvements that they save.
+            rows, _, _ = problem.induct(np.zeros(problem.n_states), _HEAD_START, math.inf)
+            v0 = np.append(rows[0], 0)
         yield from policy_iteration(problem, v0, goal, linear)
         return
     spread = _spread(problem)
@@ -246,31 +290,39 @@ def automatic(
     if near < min(spread, 64) and problem.gamma > 0.9:  # like a queue, whose chains are banded
         choice = first_policy(problem, v0)
         if found := linear.eliminate(problem.follow(choice)):
-            yield from policy_iteration(problem, v0, goal, linear, choice, found[0])
+            yield from policy_iteration(
+                problem, v0, goal, linear, choice, found[0], looks_ahead=True
+            )
             return
     method = gauss_seidel if near < spread and problem.has_goal() else modified_policy_iteration
-    sweep = problem.n_outcomes
-    # Some ten rounds of policy iteration, before any arithmetic of elimination.
-    least_cost = 10 * sweep * (1 + 20 * problem.n_states / len(problem.reward))
-    pace = Pace(least_cost / 8, goal)
+    sweep = problem.backup_cost
+    # Some rounds of policy iteration, before any arithmetic of elimination.
+    is_chain = np.diff(problem.first_pair).max() == 1
+    rounds, patience = (2, 40) if is_chain else (6, 128)
+    least_cost = rounds * (sweep + 20 * problem.chain_cost)
+    pace = Pace(least_cost / 6, goal)
     # The budget that elimination last refused. On a huge model, even a trial takes much memory.
     refused = 0.0 if problem.n_states < 2**20 else math.inf
     for step in method(problem, v0, goal, linear):
         yield step
-        if (remaining := pace.remaining(step)) > least_cost:
-            budget = min(remaining, 64 * step.work) / 4
-            is_hopeless = step.work > 128 * sweep and remaining > 2000 * sweep
-            if not is_hopeless and budget < 8 * refused:
+        if (remaining := pace.remaining(step)) > 2 * least_cost:
+            budget = min(remaining / 2 - least_cost, 16 * step.work) / rounds
+            is_hopeless = step.work > patience * sweep and remaining > 16 * patience * sweep
+            if not is_hopeless and budget < 4 * refused:
                 continue
             v = step.values()
             choice = first_policy(problem, v)
-            found = None if is_hopeless else problem.follow(choice).eliminate(budget)
+            found = None if is_hopeless else linear.eliminate(problem.follow(choice), budget)
             if is_hopeless or found:
                 break
             refused = budget
     del step  # it holds the method's copy of the problem
+    if is_chain and not found:
+        for near_v in krylov_iterates(problem, v, goal):
+            yield _evaluated(problem, near_v, back_up(problem, near_v), choice)
     linear.budget = 2 * budget
-    yield from policy_iteration(problem, v, goal, linear, choice, found[0] if found else None)
+    known = found[0] if found else None
+    yield from policy_iteration(problem, v, goal, linear, choice, known, looks_ahead=True)
 
 
 class Pace:

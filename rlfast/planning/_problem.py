@@ -114,11 +114,6 @@ def is_live(problem: Problem) -> Flags:
     return live
 
 
-def chain_size(problem: Problem) -> float:
-    """The outcomes in a typical chain."""
-    return problem.n_outcomes * problem.n_states / max(len(problem.reward), problem.n_states)
-
-
 def pair_states(problem: Problem) -> Integers:
     """The state of each pair."""
     return np.repeat(np.arange(problem.n_states), np.diff(problem.first_pair))

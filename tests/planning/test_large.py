@@ -109,10 +109,19 @@ def test_the_values_of_a_large_model_are_a_fixed_point(make):
     assert np.abs(rl.bellman(mdp, v, gamma=0.99) - v).max() < 1e-7
 
 
-def test_a_chain_too_wide_to_eliminate_is_factored():
-    grid = slippery_grid(100)
-    found = rl.evaluate(grid, "uniform", gamma=1)
-    assert_allclose(found.v, values_by_scipy(grid, grid.legal / 4, 1), rtol=1e-9)
+def test_an_absorbing_goal_does_not_slow_a_slight_discount():
+    cell = np.arange(300)
+    after = np.clip(cell[:, None, None] + [[-1, 0], [1, 0]], 0, 299) * (cell > 0)[:, None, None]
+    mdp = from_tables(cell, after, 0.5, -1.0 * (cell > 0)[:, None, None])
+    best = rl.solve(mdp, gamma=1 - 2**-40, method="gauss_seidel", max_iterations=100)
+    assert_allclose(best.v, -2 * cell, atol=1e-5)
+
+
+@pytest.mark.parametrize("gamma", [0.999, 1])
+def test_a_chain_too_wide_to_eliminate_is_solved_all_the_same(gamma):
+    grid = slippery_grid(130)
+    found = rl.evaluate(grid, "uniform", gamma=gamma)
+    assert_allclose(found.v, values_by_scipy(grid, grid.legal / 4, gamma), rtol=1e-9, atol=1e-6)
 
 
 def test_a_random_chain_too_tangled_to_factor_is_iterated():
