@@ -167,8 +167,9 @@ CASES = [
             Case("go.make_records: 7x7", Size("games", 1, 2, 10**6), make_records),
             *(
                 Case(f"go.{stage}: 7x7", UPDATES, partial(run_stage, stage))
-                for stage in ("imitate", "reinforce", "fit_value")
+                for stage in ("imitate", "fit_value")
             ),
+            Case("go.reinforce: 7x7", UPDATES._replace(usual=1), partial(run_stage, "reinforce")),
             Case("go.assemble: 7x7", Size("games", 1, 2, 10**6), partial(run_stage, "assemble")),
             Case(
                 "go.train: 7x7, effort 0.0001",

@@ -108,7 +108,16 @@ struct Points {
   }
   [[nodiscard]] Points beside() const { return forward<1>() | back<1>(); }
   [[nodiscard]] Points above_or_below() const { return forward<kStride>() | back<kStride>(); }
-  [[nodiscard]] Points adjacent() const { return beside() | above_or_below(); }
+  [[nodiscard]] Points adjacent() const {
+    if constexpr (kPairs > 1) return beside() | above_or_below();
+    // A rollout waits on this three times a move, so one shuffle carries the bits both ways.
+    return build([&](int i) {
+      const Pair p = pairs[i];
+      const Pair carried = __builtin_shufflevector(p << 63 | p << (64 - kStride),
+                                                   p >> 63 | p >> (64 - kStride), 1, 2);
+      return (p << 1 | p >> 1) | (p << kStride | p >> kStride) | carried;
+    });
+  }
   [[nodiscard]] Points diagonal() const { return beside().above_or_below(); }
 
   // These points, and all of `through` that connect to them.
