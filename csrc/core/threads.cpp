@@ -39,11 +39,11 @@ void run_on_threads(int threads, Monitor& monitor, const std::function<void(int 
       others.push_back(start([&, thread] { stopping_on_failure([&] { work(thread); }); }));
     }
     work(0);
+    for (auto& other : others) {
+      while (other.wait_for(Monitor::kInterval) == std::future_status::timeout) monitor.proceed();
+      other.get();
+    }
   });
-  for (auto& other : others) {
-    while (other.wait_for(Monitor::kInterval) == std::future_status::timeout) monitor.proceed();
-    other.get();
-  }
 }
 
 }  // namespace rlfast

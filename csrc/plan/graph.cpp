@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "core/require.hpp"
 
 namespace rlfast::plan {
@@ -245,9 +246,12 @@ bool has_goal(const Problem& problem) {
 std::int64_t neighbourhood(const Problem& problem, std::int64_t enough) {
   constexpr int kSteps = 10;
   std::int64_t most = 0;
-  for (const double place : {0.27, 0.53, 0.81}) {
+  Random random;
+  // A search that dies out, as one from beside an ending does, says little.
+  for (int tries = 0, n_telling = 0; tries < 16 && n_telling < 3; ++tries) {
     std::vector<bool> is_seen(problem.n_states());
-    std::vector<std::int32_t> seen{static_cast<std::int32_t>(place * problem.n_states())};
+    std::vector<std::int32_t> seen{static_cast<std::int32_t>(random.below(problem.n_states()))};
+    is_seen[seen[0]] = true;
     std::int64_t head = 0;
     for (int step = 0; step < kSteps; ++step) {
       for (const std::int64_t last = std::ssize(seen); head < last; ++head) {
@@ -259,6 +263,7 @@ std::int64_t neighbourhood(const Problem& problem, std::int64_t enough) {
       }
     }
     most = std::max<std::int64_t>(most, std::ssize(seen));
+    n_telling += head < std::ssize(seen);
   }
   return most;
 }

@@ -8,8 +8,11 @@
 
 namespace rlfast::plan {
 
-Greedy::Greedy(const Problem& problem) : problem_(problem) {
-  if (problem.most_pairs > 1) return;
+Greedy::Greedy(const Problem& problem)
+    : problem_(problem),
+      is_padded_(problem.widest <= std::min(2 * problem.mean_width() + 2, kWideRow - 1)) {
+  const bool is_ragged = problem.narrowest != problem.widest;
+  if (problem.most_pairs > 1 || (is_ragged && is_padded_)) return;
   chain_ = problem;
   is_chain_current_ = true;
 }
@@ -27,7 +30,7 @@ Change Greedy::sweep(Values v, double* out, const Workers& workers) {
   copy_chain(workers);
   Change change;
   std::mutex merging;
-  const std::int64_t work = problem_.n_states() * (problem_.mean_width() + 1);
+  const std::int64_t work = problem_.chain_cost();
   workers.for_blocks(problem_.n_states(), work, [&](std::int64_t begin, std::int64_t end) {
     const Change part = chosen_values(v.data(), out, {begin, end});
     const std::scoped_lock lock(merging);
@@ -60,7 +63,7 @@ Change Greedy::review(Values v, double* out, double tie, const Workers& workers)
     rival_.resize(v.size());
   }
   raise_ceilings(v);
-  if (n_changed_ == 0 || problem_.narrowest == problem_.widest) copy_chain(workers);
+  if (n_changed_ == 0 || is_padded_) copy_chain(workers);
 
   const Review task{v.data(), rise_, tie, out, choice_.data(), ceiling_.data(), rival_.data()};
   const auto rechoose = dispatch([]<Level kLevel>() { return &review_choice<kLevel>; });
@@ -68,7 +71,8 @@ Change Greedy::review(Values v, double* out, double tie, const Workers& workers)
   bool do_all_fit = is_chain_current_;
   n_changed_ = n_doubtful_ = 0;
   std::mutex merging;
-  problem_.for_states(workers, [&](std::int64_t begin, std::int64_t end) {
+  const std::int64_t work = problem_.backup_cost();
+  workers.for_blocks(problem_.n_states(), work, [&](std::int64_t begin, std::int64_t end) {
     for (const auto state : Range{begin, is_first ? end : begin}) {
       for (const auto pair : problem_.pairs(state)) ceiling_[pair] = problem_.reward[pair];
       if (choice_[state] != kNoPair) ceiling_[choice_[state]] = -kInfinity;
@@ -108,7 +112,7 @@ Change Greedy::chosen_values(const double* v, double* out, Range states) const {
 void Greedy::copy_chain(const Workers& workers) {
   if (is_chain_current_ || problem_.mean_width() >= kWideRow) return;
   chain_ = {};  // before the next takes as much memory
-  chain_ = problem_.follow(choice_, workers);
+  chain_ = problem_.follow(choice_, workers, is_padded_);
   chain_.is_run = {};  // which `rewrite` would not keep true
   is_chain_current_ = true;
 }
@@ -117,7 +121,7 @@ bool Greedy::rewrite(std::int64_t state) {
   const std::int64_t row = chain_.first_pair[state];
   const Range from = problem_.outcomes(choice_[state]);
   const Range to = chain_.outcomes(row);
-  if (from.size() != to.size()) return false;
+  if (from.size() > to.size()) return false;
   // The chain's arrays are copies, made for this object alone.
   const auto writable = []<class T>(std::span<const T> values) {
     return const_cast<T*>(values.data());
@@ -126,6 +130,7 @@ bool Greedy::rewrite(std::int64_t state) {
   std::copy_n(&problem_.next[from.first], from.size(), writable(chain_.next) + to.first);
   std::copy_n(&problem_.probability[from.first], from.size(),
               writable(chain_.probability) + to.first);
+  std::fill_n(writable(chain_.probability) + to.first + from.size(), to.size() - from.size(), 0);
   return true;
 }
 

@@ -31,10 +31,11 @@ class Greedy {
 
   // Narrow rows are read faster from a copy that has them side by side.
   void copy_chain(const Workers& workers);
-  // Copies a state's chosen pair over its row of the chain, if it has the same width.
+  // Copies a state's chosen pair over its row of the chain, if it fits.
   bool rewrite(std::int64_t state);
 
   Problem problem_;
+  bool is_padded_;  // the chain's rows are then all as wide, and sweeps do not branch on them
   Problem chain_;
   bool is_chain_current_ = false;
   Table<std::int64_t> choice_;

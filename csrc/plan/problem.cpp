@@ -20,9 +20,8 @@ bool has_consecutive_successors(const Problem& problem, std::int64_t pair) {
   return breaks == 0;
 }
 
-double row_cost(const Problem& problem) {
-  const auto width = static_cast<double>(problem.mean_width());
-  return 1 + (problem.is_run.empty() ? width : 4 + width / 4);
+std::int64_t row_cost(const Problem& problem) {
+  return 1 + (problem.is_run.empty() ? problem.mean_width() : 4 + problem.mean_width() / 4);
 }
 
 // Sends the outcomes that end an episode in a state that is not terminal to the sink instead.
@@ -36,10 +35,15 @@ void redirect_endings(Problem& problem, const Model& model) {
   if (!next.empty()) problem.next = problem.keep(std::move(next));
 }
 
+// Of a copy's rows: packed; as wide as the widest; or in the source's places, if all are as wide.
+enum class Layout { packed, padded, unchanged };
+
 // A copy in which state s has the pairs that list(s, take) passes to take.
 template <class List>
 Problem copy_pairs(const Problem& source, const List& list, std::span<const std::int32_t> renamed,
-                   const Workers& workers, bool shares_offsets = false) {
+                   const Workers& workers, Layout layout = Layout::packed) {
+  const bool shares_offsets = layout == Layout::unchanged;
+  const bool is_padded = layout == Layout::padded;
   const std::int64_t n_states = source.n_states();
   const bool is_even = source.narrowest == source.widest;
   Table<std::int64_t> first_pair(n_states + 1);
@@ -51,7 +55,9 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
     first_edge[state] = n_outcomes;
     list(state, [&](std::int64_t pair) {
       ++n_pairs;
-      n_outcomes += pair == kNoPair ? 1 : is_even ? source.widest : source.outcomes(pair).size();
+      n_outcomes += pair == kNoPair        ? 1
+                    : is_even || is_padded ? source.widest
+                                           : source.outcomes(pair).size();
     });
   }
   first_pair[n_states] = n_pairs;
@@ -90,6 +96,10 @@ Problem copy_pairs(const Problem& source, const List& list, std::span<const std:
         for (const auto k : outcomes_of(pair)) {
           next[to] = renamed.empty() ? source.next[k] : renamed[source.next[k]];
           probability[to++] = source.probability[k];
+        }
+        for (auto width = outcomes_of(pair).size(); is_padded && width < source.widest; ++width) {
+          next[to] = next[to - 1];
+          probability[to++] = 0;
         }
       });
     }
@@ -190,14 +200,15 @@ Problem Problem::of_model(const Model& model, const Workers& workers) {
   return problem;
 }
 
-Problem Problem::follow(std::span<const std::int64_t> choice, const Workers& workers) const {
+Problem Problem::follow(std::span<const std::int64_t> choice, const Workers& workers,
+                        bool is_padded) const {
   require(std::ssize(choice) == n_states() &&
               std::ranges::all_of(choice, [&](auto p) { return p >= kNoPair && p < n_pairs(); }),
           "a choice needs one of the problem's pairs per state");
   const auto list = [&](std::int64_t state, const auto& take) {
     if (choice[state] != kNoPair) take(choice[state]);
   };
-  Problem chain = copy_pairs(*this, list, {}, workers);
+  Problem chain = copy_pairs(*this, list, {}, workers, is_padded ? Layout::padded : Layout::packed);
   for (const auto state : Range{0, n_states()}) {
     if (chain.is_terminal(state) && !is_terminal(state)) chain.least_mass = 0;
   }
@@ -226,8 +237,8 @@ Problem Problem::reorder(std::span<const std::int32_t> order, const Workers& wor
   const auto list = [&](std::int64_t i, const auto& take) {
     for (const auto pair : pairs(order[i])) take(pair);
   };
-  // Where all pairs are as wide, their order does not change the offsets.
-  return copy_pairs(*this, list, rank, workers, narrowest == widest);
+  return copy_pairs(*this, list, rank, workers,
+                    narrowest == widest ? Layout::unchanged : Layout::packed);
 }
 
 Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const {
@@ -240,12 +251,11 @@ Problem Problem::with_rewards(Table<double> rewards, Table<double> noise) const 
   return changed;
 }
 
-double Problem::backup_cost() const {
-  const auto n_rows = static_cast<double>(distinct.empty() ? n_pairs() : std::ssize(distinct));
-  return n_rows * row_cost(*this) + static_cast<double>(n_pairs());
+std::int64_t Problem::backup_cost() const {
+  return (distinct.empty() ? n_pairs() : std::ssize(distinct)) * row_cost(*this) + n_pairs();
 }
 
-double Problem::chain_cost() const { return static_cast<double>(n_states()) * row_cost(*this); }
+std::int64_t Problem::chain_cost() const { return n_states() * row_cost(*this); }
 
 Problem Problem::negated() const {
   Table<double> costs(n_pairs());

@@ -79,8 +79,10 @@ struct Problem {
   // With no discount. The model must outlive the problem.
   static Problem of_model(const Model& model, const Workers& workers);
 
-  // Only the chosen pair of each state.
-  [[nodiscard]] Problem follow(std::span<const std::int64_t> choice, const Workers& workers) const;
+  // Only the chosen pair of each state. If `is_padded`, outcomes of probability 0 bring every pair
+  // to the widest one's width; such a chain is for sweeps alone.
+  [[nodiscard]] Problem follow(std::span<const std::int64_t> choice, const Workers& workers,
+                               bool is_padded = false) const;
   // State s has pairs[first[s] .. first[s + 1]), and each successor t becomes renamed[t].
   [[nodiscard]] Problem regroup(std::span<const std::int64_t> first,
                                 std::span<const std::int64_t> pairs,
@@ -130,8 +132,8 @@ struct Problem {
   }
 
   // The time that a backup takes, and one over a single pair per state, in scattered outcomes.
-  [[nodiscard]] double backup_cost() const;
-  [[nodiscard]] double chain_cost() const;
+  [[nodiscard]] std::int64_t backup_cost() const;
+  [[nodiscard]] std::int64_t chain_cost() const;
 
   // Calls visit(begin, end) on blocks of states.
   void for_states(const Workers& workers,

@@ -187,9 +187,8 @@ class Lookahead {
     }
   }
 
-  // The outcomes, or their like, that filling every pair takes.
   [[nodiscard]] std::int64_t work() const {
-    return is_zero_ || !of_row_.empty() ? 2 * problem_.n_pairs() : problem_.n_outcomes();
+    return is_zero_ ? problem_.n_pairs() : problem_.backup_cost();
   }
 
  private:

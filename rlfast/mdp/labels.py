@@ -12,6 +12,7 @@ from rlfast._types import Integers, Label
 
 MAX_LABELS = 2**31 - 1
 _SHOWN = 6
+_NUMBERS = int, float, np.integer, np.floating
 
 
 class Labels(Sequence[Any], Saveable):
@@ -78,13 +79,15 @@ class Labels(Sequence[Any], Saveable):
         return cls(values)
 
     def _find(self, label: Any) -> int | None:
-        if isinstance(self.values, tuple):
+        values = self.values
+        if isinstance(values, tuple):
             return self._indices.get(label) if isinstance(label, Hashable) else None
-        if not isinstance(label, int | float | np.integer | np.floating):
+        if not isinstance(label, _NUMBERS):
             return None
-        is_range = isinstance(self.values, range)
-        index = label if is_range else np.searchsorted(self.values, label)
-        return int(index) if 0 <= index < len(self) and self[int(index)] == label else None
+        if isinstance(values, range):
+            return int(label) if 0 <= label < len(values) and int(label) == label else None
+        index = int(values.searchsorted(label))
+        return index if index < len(values) and values.item(index) == label else None
 
     @cached_property
     def _indices(self) -> dict[Label, int]:

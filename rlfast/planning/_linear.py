@@ -28,7 +28,8 @@ class ChainSolver:
     def eliminate(self, chain: Problem, budget: float = 0) -> tuple[Floats, Floats] | None:
         """The values and the expected times to the end, if elimination is the quickest way."""
         found = chain.eliminate(budget or max(self.budget, 5e5 + 100.0 * chain.n_outcomes))
-        self.last_cost = 10.0 * chain.n_outcomes + (found[2] if found else 500 * chain.backup_cost)
+        set_up = 10.0 * chain.n_outcomes + 30 * chain.n_states
+        self.last_cost = set_up + (found[2] if found else 500 * chain.backup_cost)
         return found[:2] if found else None
 
     def values(self, chain: Problem, guess: Floats | None = None) -> Floats:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from planning_truth import METHODS, from_tables, garnet, random_model, slippery_grid
 from scipy.sparse.linalg import spsolve
 
@@ -68,6 +68,17 @@ def test_every_method_and_level_finds_the_optimum(level, name, gamma):
         assert np.abs(best.v - truth).max() - 1e-10 <= best.error_bound <= 1e-6
 
 
+@cache
+def first_found(name, method):
+    return rl.solve(MODELS[name](), gamma=0.97, method=method).v
+
+
+@pytest.mark.parametrize("name", ["dense", "banded", "many actions"])
+@pytest.mark.parametrize("method", ["value_iteration", "policy_iteration"])
+def test_the_levels_agree_to_the_bit(level, name, method):
+    assert_array_equal(first_found.__wrapped__(name, method), first_found(name, method))
+
+
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("minimize", [False, True])
 def test_skipping_pairs_changes_no_step_of_a_horizon(name, minimize):
@@ -107,6 +118,13 @@ def test_the_values_of_a_large_model_are_a_fixed_point(make):
     mdp = make()
     v = rl.solve(mdp, gamma=0.99).v
     assert np.abs(rl.bellman(mdp, v, gamma=0.99) - v).max() < 1e-7
+
+
+def test_many_endings_do_not_hide_that_a_model_mixes_fast():
+    rng, cell = np.random.default_rng(0), np.arange(1000)
+    ends = (cell % 10 == 0)[:, None, None]
+    mdp = from_tables(cell, rng.integers(1000, size=(1000, 3, 2)), 0.5, -1, ends)
+    assert rl.solve(mdp, gamma=0.99).method == "modified_policy_iteration"
 
 
 def test_an_absorbing_goal_does_not_slow_a_slight_discount():
