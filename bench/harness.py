@@ -22,6 +22,12 @@ def best_time[Result](call: Callable[[], Result], repeats: int = 3) -> Timed[Res
     return Timed(best, result)
 
 
+def least_times(*calls: Callable[[], object], repeats: int = 3) -> list[float]:
+    """The shortest time of each call. They take turns, so that drift affects all alike."""
+    rounds = [[best_time(call, 1).seconds for call in calls] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as it arrives. Floats get three significant digits."""
     print(table_head(title, header))

@@ -1,6 +1,6 @@
 """One run on one core: ``train`` beside Numba, Cython and JAX.
 
-Usage: python -m bench.learn [peers] [rules] [transitions] [overhead]
+Usage: python -m bench.learn [peers] [shapes] [rules] [transitions] [overhead]
 """
 
 import statistics
@@ -14,11 +14,11 @@ import numpy as np
 
 import rlfast as rl
 from bench import workloads
-from bench.harness import best_time, print_table, ratio, run_sections
+from bench.harness import best_time, least_times, print_table, ratio, run_sections
 from bench.peers import numba_q
 from bench.workloads import ALPHA, EPSILON, GAMMA
 
-STEPS = 2_000_000
+STEPS, EARLY_STEPS = 2_000_000, 100_000
 RATES = {"gamma": GAMMA, "alpha": ALPHA, "epsilon": EPSILON}
 
 
@@ -34,24 +34,74 @@ def peers() -> None:
     def rows() -> Iterator[list[object]]:
         for name, tables in workloads.small_models().items():
             mdp = workloads.to_mdp(tables)
+            ours = partial(learn, mdp, rl.QLearning(**RATES))
+            tuned = numba_q.prepare(numba_q.tuned, tables)
             contenders = [
-                partial(learn, mdp, rl.QLearning(**RATES)),
-                partial(numba_q.prepare(numba_q.tuned, tables), STEPS),
+                partial(ours, STEPS),
+                partial(tuned, STEPS),
                 partial(numba_q.prepare(numba_q.plain, tables), STEPS),
                 partial(cython_loop.prepare(tables), STEPS),
                 jax_q.prepare(tables, STEPS, 1),
             ]
-            timed = [best_time(call, 3 if i < 2 else 1) for i, call in enumerate(contenders)]
+            timed = [best_time(call, 1) for call in contenders]
+            seconds = [*least_times(*contenders[:2]), *(one.seconds for one in timed[2:])]
             worth = [rl.evaluate(mdp, q.argmax(1), gamma=GAMMA).start_value for _, q in timed]
             cells = [
-                f"{t * 1e9 / STEPS:.1f} ({v:.3g})" for (t, _), v in zip(timed, worth, strict=True)
+                f"{t * 1e9 / STEPS:.1f} ({v:.3g})" for t, v in zip(seconds, worth, strict=True)
             ]
-            ratios.append(timed[1].seconds / timed[0].seconds)
-            yield [name, rl.solve(mdp, gamma=GAMMA).start_value, *cells, ratio(ratios[-1])]
-        yield ["geometric mean", *[""] * 6, ratio(statistics.geometric_mean(ratios))]
+            early = least_times(*(partial(call, EARLY_STEPS) for call in (ours, tuned)), repeats=9)
+            ratios.append([seconds[1] / seconds[0], early[1] / early[0]])
+            yield [name, rl.solve(mdp, gamma=GAMMA).start_value, *cells, *map(ratio, ratios[-1])]
+        means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+        yield ["geometric mean", *[""] * 6, *map(ratio, means)]
 
-    header = ["Model", "Optimum", "rlfast", "Numba tuned", "Numba plain", "Cython", "JAX", "Ratio"]
+    header = ["Model", "Optimum", "rlfast", "Numba tuned", "Numba plain", "Cython", "JAX"]
+    header += ["Ratio", "Early"]
     print_table("Q-learning: ns per step (value of the policy learnt)", header, rows())
+
+
+def odd_model(states: int, actions: int, outcomes: int, legal: float, sign: int) -> rl.MDP:
+    """A random continuing model in which a share of the actions is legal."""
+    rng = np.random.default_rng(1)
+    is_legal = rng.random((states, actions)) < legal
+    is_legal[:, -1] = True
+    state, action = np.nonzero(is_legal)
+    return rl.MDP.from_outcomes(
+        state.repeat(outcomes),
+        action.repeat(outcomes),
+        rng.integers(states, size=len(state) * outcomes),
+        rng.dirichlet(np.ones(outcomes), len(state)).ravel(),
+        sign * rng.random(len(state)).repeat(outcomes),
+        time_limit=100,
+    )
+
+
+def shapes() -> None:
+    from bench.peers import numba_ragged
+
+    cases = [(100, actions, 2, 1, 1) for actions in (3, 5, 7, 10, 50, 1000)]
+    cases += [(100, 10, 2, 0.5, 1), (100, 1000, 2, 0.01, 1), (200, 4, 200, 1, 1)]
+    cases += [(100, actions, 2, 1, -1) for actions in (3, 7, 50)]
+    learner = rl.QLearning(**RATES)
+
+    def rows() -> Iterator[list[object]]:
+        for case in cases:
+            _, actions, outcomes, legal, sign = case
+            mdp, steps = odd_model(*case), 500_000 if actions * legal < 100 else 100_000
+            kernels = [numba_ragged.prepare(mdp)]
+            if legal == 1:
+                kernels.append(numba_q.prepare(numba_q.tuned, workloads.from_mdp(mdp)))
+            one, many, *theirs = least_times(
+                partial(learn, mdp, learner, steps),
+                partial(rl.sweep, mdp, learner, runs=32, steps=steps // 4, seed=0, threads=1),
+                *(partial(kernel, steps) for kernel in kernels),
+            )
+            cells = [f"{t * 1e9 / steps:.1f} ({ratio(min(theirs) / t)})" for t in (one, many / 8)]
+            rewards = "gains" if sign > 0 else "costs"
+            yield [actions, f"{legal:.0%}", outcomes, rewards, min(theirs) * 1e9 / steps, *cells]
+
+    header = ["Actions", "Legal", "Outcomes", "Rewards", "Numba", "train", "sweep"]
+    print_table("Other shapes: ns per step (speed over Numba's)", header, rows())
 
 
 def rules() -> None:
@@ -60,7 +110,7 @@ def rules() -> None:
     def rows() -> Iterator[list[object]]:
         for name, tables in workloads.small_models().items():
             mdp = workloads.to_mdp(tables)
-            first, *others = (best_time(partial(learn, mdp, one)).seconds for one in learners)
+            first, *others = least_times(*(partial(learn, mdp, one) for one in learners))
             yield [name, *(ratio(seconds / first) for seconds in others)]
 
     print_table("SARSA's time over Q-learning's", ["Model", "n = 1", "n = 8", "n = 64"], rows())
@@ -106,7 +156,7 @@ def overhead() -> None:
 
 
 def main() -> None:
-    run_sections(peers, rules, transitions, overhead)
+    run_sections(peers, shapes, rules, transitions, overhead)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ import gymnasium
 import numpy as np
 
 import rlfast as rl
-from bench.harness import best_time, print_table, ratio, run_sections
+from bench.harness import best_time, least_times, print_table, ratio, run_sections
 from bench.workloads import ALPHA, EPSILON, GAMMA
 from rlfast.simulators import OK, TERMINATED
 
@@ -28,13 +28,6 @@ MOVES = np.array([(0, 1), (1, 0), (0, -1), (-1, 0)])
 POLE_BINS = {"bins": [3, 3, 6, 12], "low": [-2.4, -2, -0.21, -2], "high": [2.4, 2, 0.21, 2]}
 
 _Row = list[object]
-
-
-def least_times(*calls: Callable[[], object], repeats: int = 3) -> list[float]:
-    """The shortest time of each call. They take turns, so that drift affects all alike."""
-    return np.min(
-        [[best_time(call, 1).seconds for call in calls] for _ in range(repeats)], 0
-    ).tolist()
 
 
 def build_cython_field(folder: str) -> Any:

@@ -35,11 +35,9 @@ def theirs(kernel: object, tables: Tables, runs: int = RUNS, steps: int = STEPS)
     )
 
 
-def with_avx2(mdp: rl.MDP, learner: object) -> float:
+def at_baseline(mdp: rl.MDP, learner: object) -> float:
     level = rl.simd_level()
-    if "avx2" not in _core.supported_levels():
-        return float("nan")
-    _core.set_active_level("avx2")
+    _core.set_active_level("baseline")
     try:
         return ours(mdp, learner)
     finally:
@@ -65,7 +63,7 @@ def lanes() -> None:
                 ours(mdp, q_learning, runs=4 * RUNS, steps=None, episodes=episodes),
                 ours(mdp, ramp),
                 ours(mdp, per_visit),
-                with_avx2(mdp, q_learning),
+                at_baseline(mdp, q_learning),
             ]
             table.append([tuned / time for time in times])
             jax = vmapped * 1e9 / (256 * STEPS // 20)
@@ -74,7 +72,7 @@ def lanes() -> None:
         yield ["geometric mean from Taxi on", "", "", "", *map(ratio, means)]
 
     header = ["Model", "Numba tuned", "JAX vmap", "rlfast", "Q-learning", "SARSA", "episodes="]
-    header += ["Linear ε", "PerVisit α", "AVX2"]
+    header += ["Linear ε", "PerVisit α", "Baseline"]
     print_table("One core: ns per step, then rlfast's speed over Numba's", header, rows())
 
 

@@ -90,7 +90,8 @@ class SimulatorLanes {
   explicit SimulatorLanes(const SimulatorExperiment& shape)
       : shape_(shape),
         simulator_(shape.simulator),
-        states_(ManyLanes::kWidth * simulator_.state_words()) {}
+        state_words_(simulator_.state_words()),
+        states_(ManyLanes::kWidth * state_words_) {}
 
   [[nodiscard]] double largest_reward(int lane) const { return lane_of(largest_reward_, lane); }
   [[nodiscard]] std::uint64_t count_legal(const TableView& q) const {
@@ -139,7 +140,7 @@ class SimulatorLanes {
   }
 
  private:
-  Simulator::Word* state_of(int lane) { return states_.data() + lane * simulator_.state_words(); }
+  Simulator::Word* state_of(int lane) { return states_.data() + lane * state_words_; }
 
   [[nodiscard]] RLFAST_INLINE std::uint64_t row() const {
     const std::uint64_t key = shape_.key_of(simulator_);
@@ -149,6 +150,7 @@ class SimulatorLanes {
 
   const SimulatorExperiment& shape_;
   Simulator simulator_;
+  std::size_t state_words_;
   std::vector<Simulator::Word> states_;
   std::uint64_t running_ = 0;  // a bit per lane
   Sfc64<Words> random_{Words(0), Words(0), Words(0), Words(0)};

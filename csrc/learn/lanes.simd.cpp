@@ -116,7 +116,7 @@ class Crew {
     if (recorder.is_done()) take_job(lane);
   }
 
-  // A lane with no job goes on learning, unrecorded, since its neighbours still need the vector.
+  // A lane with no job goes on, unrecorded, since its neighbours still need the vector.
   [[gnu::noinline]] void take_job(std::size_t lane) {
     Vectors& loop = loops_[lane / kWidth];
     const int place = static_cast<int>(lane % kWidth);

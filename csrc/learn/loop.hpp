@@ -8,6 +8,7 @@
 // at the outset, `start(loop, lane)` and `step(loop, state, action, luck)`. One that meets new
 // states calls the loop's `resize` and `open_state` before it returns them. To judge a table's
 // health it gives `largest_reward(lane)`, and `count_legal(q)` for the cells that must be finite.
+// In lanes it also has `aim(state, action, luck)`, for the part of `step` that is best done early.
 #pragma once
 
 #include <array>
