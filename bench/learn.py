@@ -44,7 +44,7 @@ def peers() -> None:
                 jax_q.prepare(tables, STEPS, 1),
             ]
             timed = [best_time(call, 1) for call in contenders]
-            seconds = [*least_times(*contenders[:2]), *(one.seconds for one in timed[2:])]
+            seconds = [*least_times(*contenders[:-1]), timed[-1].seconds]
             worth = [rl.evaluate(mdp, q.argmax(1), gamma=GAMMA).start_value for _, q in timed]
             cells = [
                 f"{t * 1e9 / STEPS:.1f} ({v:.3g})" for t, v in zip(seconds, worth, strict=True)

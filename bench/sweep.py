@@ -18,28 +18,25 @@ from rlfast import _core
 RUNS, STEPS = 64, 100_000
 
 
-def ours(mdp: rl.MDP, learner: object, **options: Any) -> float:
+def ours(mdp: rl.MDP, learner: object, repeats: int = 2, **options: Any) -> float:
     """Nanoseconds per step of a sweep, with its default recording."""
     options = {"runs": RUNS, "steps": STEPS, "threads": 1, "seed": 0} | options
-    seconds, study = best_time(lambda: rl.sweep(mdp, learner, **options), 2)
+    seconds, study = best_time(lambda: rl.sweep(mdp, learner, **options), repeats)
     return seconds * 1e9 / study.steps.sum()
 
 
-def theirs(kernel: object, tables: Tables, runs: int = RUNS, steps: int = STEPS) -> float:
+def theirs(kernel: object, tables: Tables, runs: int, steps: int, repeats: int = 2) -> float:
     """Nanoseconds per step of a Numba kernel, looped over seeds."""
     learn = numba_q.prepare(kernel, tables)
-    return (
-        best_time(lambda: [learn(steps, seed).shape for seed in range(runs)], 2).seconds
-        * 1e9
-        / (runs * steps)
-    )
+    seconds, _ = best_time(lambda: [learn(steps, seed).shape for seed in range(runs)], repeats)
+    return seconds * 1e9 / (runs * steps)
 
 
 def at_baseline(mdp: rl.MDP, learner: object) -> float:
     level = rl.simd_level()
     _core.set_active_level("baseline")
     try:
-        return ours(mdp, learner)
+        return ours(mdp, learner, 1)
     finally:
         _core.set_active_level(level)
 
@@ -53,18 +50,23 @@ def lanes() -> None:
 
     def rows() -> Iterator[list[object]]:
         for name, tables in workloads.small_models().items():
-            mdp, tuned = workloads.to_mdp(tables), theirs(numba_q.tuned, tables)
+            mdp = workloads.to_mdp(tables)
             vmapped = best_time(jax_q.prepare(tables, STEPS // 20, 256), 1).seconds
             # Runs of a budget in episodes differ in length, so it takes more to fill the lanes.
             episodes = rl.train(mdp, q_learning, steps=STEPS, seed=0).episodes
-            times = [
-                ours(mdp, q_learning),
-                ours(mdp, rl.Sarsa(**RATES)),
-                ours(mdp, q_learning, runs=4 * RUNS, steps=None, episodes=episodes),
-                ours(mdp, ramp),
-                ours(mdp, per_visit),
-                at_baseline(mdp, q_learning),
+            rounds = [  # in turns, so that drift affects all alike
+                (
+                    theirs(numba_q.tuned, tables, RUNS, STEPS, 1),
+                    ours(mdp, q_learning, 1),
+                    ours(mdp, rl.Sarsa(**RATES), 1),
+                    ours(mdp, q_learning, 1, runs=4 * RUNS, steps=None, episodes=episodes),
+                    ours(mdp, ramp, 1),
+                    ours(mdp, per_visit, 1),
+                    at_baseline(mdp, q_learning),
+                )
+                for _ in range(3)
             ]
+            tuned, *times = map(min, *rounds)
             table.append([tuned / time for time in times])
             jax = vmapped * 1e9 / (256 * STEPS // 20)
             yield [name, tuned, jax, times[0], *map(ratio, table[-1])]
