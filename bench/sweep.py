@@ -66,7 +66,7 @@ def lanes() -> None:
                 )
                 for _ in range(3)
             ]
-            tuned, *times = map(min, *rounds)
+            tuned, *times = map(min, *rounds, strict=True)
             table.append([tuned / time for time in times])
             jax = vmapped * 1e9 / (256 * STEPS // 20)
             yield [name, tuned, jax, times[0], *map(ratio, table[-1])]
