@@ -215,9 +215,9 @@ def _memory(field: str) -> int:
 
 def _solve_large(name: str) -> list[object]:
     if name == "grid":
-        mdp, gamma = models.grid(3163), 0.99
+        mdp, gamma = models.grid(1030), 0.99
     else:
-        mdp, gamma = models.garnet(10_000_000, 4, 3), 0.99
+        mdp, gamma = models.garnet(2_000_000, 4, 3), 0.99
     size = sum(array.nbytes for array in (*mdp.dynamics, mdp.start))
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _memory("VmRSS")
@@ -229,10 +229,10 @@ def _solve_large(name: str) -> list[object]:
 
 
 def large() -> None:
-    """Linux only. Building a model takes about 12 GiB."""
+    """Linux only. Building a model takes about 3 GiB."""
     header = ["Model", "States", "CPU seconds", "Model, GiB", "Solving, GiB more", "Peak / model"]
     with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        print_table("Ten million states", header, pool.imap(_solve_large, ["garnet", "grid"]))
+        print_table("Memory", header, pool.imap(_solve_large, ["garnet", "grid"]))
 
 
 def main(*chosen: str) -> None:

@@ -54,14 +54,17 @@ def river_swim(n_states: int = 6, *, time_limit: int | None = None) -> MDP:
     probability 0.3, and otherwise loses a state. Episodes start in state 1 or 2.
     """
     last = _checks.integer("n_states", n_states, 3, 1_000_000) - 1
-    rows = [(s, "left", max(s - 1, 0), 1.0, 5 * (s == 0)) for s in range(last + 1)]
-    rows += [(0, "right", 0, 0.7, 0), (0, "right", 1, 0.3, 0)]
-    for move, probability in (-1, 0.1), (0, 0.6), (1, 0.3):
-        rows += [(s, "right", s + move, probability, 0) for s in range(1, last)]
-    rows += [(last, "right", last, 0.3, 10_000), (last, "right", last - 1, 0.7, 0)]
-    return MDP.from_outcomes(
-        *zip(*rows, strict=True), start={1: 0.5, 2: 0.5}, time_limit=time_limit
-    )
+    state = np.arange(last + 1)[:, None]
+    # The outcome of swimming left, and then the three of swimming right.
+    after = np.clip(state + np.array([-1, -1, 0, 1]), 0, last)
+    probability, reward = np.tile([1, 0.1, 0.6, 0.3], (last + 1, 1)), np.zeros(after.shape)
+    probability[0, 1:], reward[0, 0] = [0, 0.7, 0.3], 5
+    after[last, 1:3], probability[last, 1:] = [last, last - 1], [0.3, 0.7, 0]
+    reward[last, 1] = 10_000
+    columns = np.broadcast_arrays(state, [0, 1, 1, 1], after, probability, reward, False)
+    labels = Labels(range(last + 1)), Labels(("left", "right"))
+    outcomes = Outcomes(*(column.ravel() for column in columns))
+    return MDP._from_indices(*labels, outcomes, start={1: 0.5, 2: 0.5}, time_limit=time_limit)
 
 
 def garnet(

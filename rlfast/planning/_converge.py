@@ -77,12 +77,10 @@ def converge(
                 criterion(shaped, aim, effort.linear), shaped, zeros, aim, again, answer.iterations
             )
             finer = fix._replace(v=answer.v + fix.v, error=fix.error + last_place)
+            if not finer.error <= answer.error:
+                return answer._replace(iterations=fix.iterations)
             if not finer.error < answer.error / 2:
-                return (
-                    finer
-                    if finer.error <= answer.error
-                    else answer._replace(iterations=fix.iterations)
-                )
+                return finer
             answer = finer
     return answer
 

@@ -119,11 +119,9 @@ class Episodic:
             time = self._longest_time(v, step.choice, v >= capped)
         except EndlessLoop as loop:
             reason = "has no limit: the rewards around a loop there cancel, or all but cancel"
-            return (
-                answer
-                if answer.error < math.inf
-                else answer._replace(loop=EndlessLoop(loop.state, reason))
-            )
+            if answer.error < math.inf:
+                return answer
+            return answer._replace(loop=EndlessLoop(loop.state, reason))
         timed = self._bracket(v, time, capped)
         timed = timed._replace(error=timed.error + np.max(ceiling - v[v >= capped], initial=0))
         self._time = time
@@ -146,18 +144,10 @@ class Episodic:
         advantage = shaped.reward
         best = back_up(shaped, np.zeros(problem.n_states)).v
         residual = np.maximum(np.abs(best)[states], np.abs(advantage[choice[states]]))
-        unit = (
-            4
-            * (
-                residual.max(initial=0)
-                + 2 * problem.rounding * np.abs(v).max()
-                + problem.reward_noise
-            )
-            or 1e-200
-        )
-        if len(
-            problem.pair_noise
-        ):  # a refinement, the last chance: count errors only where they are
+        rounding = 2 * problem.rounding * np.abs(v).max() + problem.reward_noise
+        unit = 4 * (residual.max(initial=0) + rounding) or 1e-200
+        is_refinement = len(problem.pair_noise) > 0
+        if is_refinement:  # the last chance: count errors only where they are
             least = 1e-6
             bonus = least + 4 * (residual + shaped.pair_noise) / unit
         else:

@@ -277,7 +277,7 @@ def mixes_fast(problem: Problem) -> bool:
 def automatic(
     problem: Problem, v0: Floats | None, goal: float, linear: ChainSolver
 ) -> Iterator[Step]:
-    """Sweeps that suit the model's shape, until their pace shows that linear algebra is cheaper."""
+    """The method that suits the model's shape."""
     if _is_small(problem):
         if v0 is None and contraction(problem) < 1 and not problem.has_goal():
             # Some sweeps in one call cost less than the improvements that they save.
@@ -295,15 +295,20 @@ def automatic(
             )
             return
     method = gauss_seidel if near < spread and problem.has_goal() else modified_policy_iteration
-    sweep = problem.backup_cost
-    # Some rounds of policy iteration, before any arithmetic of elimination.
-    is_chain = np.diff(problem.first_pair).max() == 1
-    rounds, patience = (2, 40) if is_chain else (6, 128)
-    least_cost = rounds * (sweep + 20 * problem.chain_cost)
+    yield from _sweeps_then_algebra(problem, method(problem, v0, goal, linear), goal, linear)
+
+
+def _sweeps_then_algebra(
+    problem: Problem, sweeps: Iterator[Step], goal: float, linear: ChainSolver
+) -> Iterator[Step]:
+    """The sweeps, until their pace shows that linear algebra is cheaper."""
+    sweep, is_chain = problem.backup_cost, np.diff(problem.first_pair).max() == 1
+    rounds, patience = (2, 40) if is_chain else (6, 128)  # of policy iteration, and in sweeps
+    least_cost = rounds * (sweep + 20 * problem.chain_cost)  # before elimination's arithmetic
     pace = Pace(least_cost / 6, goal)
     # The budget that elimination last refused. On a huge model, even a trial takes much memory.
     refused = 0.0 if problem.n_states < 2**20 else math.inf
-    for step in method(problem, v0, goal, linear):
+    for step in sweeps:
         yield step
         if (remaining := pace.remaining(step)) > 2 * least_cost:
             budget = min(remaining / 2 - least_cost, 16 * step.work) / rounds
@@ -316,7 +321,7 @@ def automatic(
             if is_hopeless or found:
                 break
             refused = budget
-    del step  # it holds the method's copy of the problem
+    del step, sweeps  # they hold the method's copy of the problem
     if is_chain and not found:
         for near_v in krylov_iterates(problem, v, goal):
             yield _evaluated(problem, near_v, back_up(problem, near_v), choice)
