@@ -7,7 +7,8 @@ from collections.abc import Callable
 from rlfast import _checks
 from rlfast.compose.result import Found
 
-# Within what one core with AVX2 does, so that work, which repeats, ends a fit before the clock.
+# About the least that one core with AVX2 does, so that work, which repeats, usually ends a fit
+# before the clock does.
 EPISODES_PER_SECOND = 35_000
 
 

@@ -76,7 +76,7 @@ def search(
         tune: Whether to fit constants, by Levenberg-Marquardt; "spsa" uses SPSA alone. The default
             is to tune if the library has tunable constants, as the default one does.
         episodes: Chains to try. For "auto", an episode is a fixed amount of arithmetic, which takes
-            10 to 20 µs.
+            10 to 30 µs.
         time_limit: In seconds, from the start of the call.
         target_loss: Stop on finding a program this good.
         memory: Bytes for the graph and the tables.
