@@ -125,6 +125,7 @@ class Crew {
     if (index) {
       const Job& job = batch_.jobs[*index];
       loop.env.assign(place, job.seed);
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the job was queued for its shape
       loop.begin(place, *LaneShape::of(*job.experiment).value().settings, job.seed);
       recorders_[lane] = Recorder(batch_.records, *index);
       busy_ |= bit;

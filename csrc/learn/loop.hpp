@@ -178,7 +178,7 @@ class Loop {
   }
 
   // A truncated episode bootstraps from an action that is chosen but never taken.
-  [[gnu::noinline]] void follow_truncated(Mask truncated) {
+  [[gnu::noinline]] void follow_truncated(const Mask& truncated) {
     Word luck(0);
     for_each_bit(bits_of(truncated),
                  [&](int lane) { set_lane(luck, lane, events(lane).next() >> 32); });
