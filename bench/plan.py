@@ -84,6 +84,11 @@ def _header(peer: str) -> list[str]:
     return ["Model", "rlfast, ms", f"{peer}, ms", "Its method", "Ratio", "Largest difference"]
 
 
+def _compile_quantecon() -> None:
+    for mdp in rl.envs.forest(), rl.envs.forest(ages=200):  # dense, and sparse
+        planners.quantecon(mdp, 0.9, TOL)(*PI)
+
+
 def peers() -> None:
     def rows() -> Iterator[list[object]]:
         for name, case in CASES.items():
@@ -96,7 +101,7 @@ def peers() -> None:
             }
             yield [f"{name}, γ {case.gamma}", *_beside(_timed(solve), calls), 1e3 * first.seconds]
 
-    planners.quantecon(rl.envs.forest(), 0.9, TOL)(*VI)  # Numba compiles
+    _compile_quantecon()
     print_table("Beside QuantEcon", [*_header("QuantEcon"), "First call, ms"], rows())
 
 
@@ -114,9 +119,11 @@ def averages() -> None:
     def rows() -> Iterator[list[object]]:
         for name in KINDS:
             ours = _timed(partial(rl.solve, _model(name), average=True, threads=1))
-            method = "PI" if name in (QUEUE, BANDED) else "relative VI"
-            peer = planners.scipy_gain(_model(name), method, TOL)
-            yield [name, *_beside(ours, {method: peer}, "gain")]
+            if name in (QUEUE, BANDED):  # which mix too slowly for the peer
+                yield [name, 1e3 * ours.seconds, "", "", "", ""]
+            else:
+                peer = planners.scipy_gain(_model(name), TOL)
+                yield [name, *_beside(ours, {"relative VI": peer}, "gain")]
 
     print_table("Average reward", _header("SciPy"), rows())
 
@@ -144,12 +151,13 @@ def building() -> None:
             theirs = _timed(partial(planners.discrete_dp, mdp, matrix, reward, 0.9)).seconds
             yield [name, 1e3 * ours, 1e3 * theirs]
 
+    _compile_quantecon()
     print_table("Building a model", ["Model", "from_arrays, ms", "DiscreteDP, ms"], rows())
 
 
 def mdpsolver() -> None:
     def rows() -> Iterator[list[object]]:
-        for name in GARNET, QUEUE:
+        for name in [GARNET]:
             ours = best_time(_solve(name), 7).seconds
             theirs = best_time(planners.mdpsolver(_model(name), CASES[name].gamma, TOL), 1).seconds
             yield [name, 1e3 * ours, 1e3 * theirs, ratio(theirs / ours)]

@@ -76,7 +76,7 @@ def scipy_values(mdp, policy, gamma, tol):
     return {"LU": factored, "BiCGSTAB": krylov}
 
 
-def scipy_gain(mdp, method, tol):
+def scipy_gain(mdp, tol):
     """A function that finds the optimal gain, as one would write it: QuantEcon has none."""
     (matrix, reward), first, size = pair_matrix(mdp), mdp.dynamics.first_pair[:-1], mdp.n_states
 
@@ -89,19 +89,7 @@ def scipy_gain(mdp, method, tol):
                 return (change.min() + change.max()) / 2
             h = backed_up - backed_up[0]
 
-    def policy_iteration():
-        """For sparse models with every action legal. The gain takes the place of h[0] = 0."""
-        h, pairs, gain = np.zeros(size), None, None
-        while True:
-            improved = first + (reward + matrix @ h).reshape(size, -1).argmax(axis=1)
-            if np.array_equal(improved, pairs):
-                return gain
-            pairs = improved
-            system = sp.hstack([np.ones((size, 1)), (sp.eye(size) - matrix[pairs]).tocsc()[:, 1:]])
-            h = sp.linalg.spsolve(system.tocsc(), reward[pairs])
-            gain, h[0] = h[0], 0
-
-    return policy_iteration if method == "PI" else relative_value_iteration
+    return relative_value_iteration
 
 
 def mdpsolver(mdp, gamma, tol):

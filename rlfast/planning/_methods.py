@@ -21,7 +21,7 @@ TIE_SHARE = 0.25
 _PATIENCE, _HEAD_START, _MOST_LOOKS = 30, 16, 32
 _COST_OF_CALL = 5000
 # Sweeps that leave more than this share of the residual are extrapolated, so many at a time.
-_SLOW, _ITERATES = 0.7, 7
+_SLOW, _MOVES = 0.7, 6
 
 
 class Step(NamedTuple):
@@ -100,48 +100,47 @@ def _sweep_choice(
     problem: Problem, greedy: Greedy, v: Floats, enough: float, most: int
 ) -> tuple[Floats, int]:
     """Sweep until the residual is small enough. Returns the values and the count of sweeps."""
-    iterates: list[Floats] = []  # kept only while progress is slow
-    last, next_try = math.inf, 0
+    moves: Floats | None = None  # kept only while progress is slow
+    last, next_try, count = math.inf, 0, 0
     for sweep in range(1, most + 1):
         swept = Sweep(*greedy.sweep(v))
-        v, residual = swept.v, residual_of(problem, swept)
+        before, v, residual = v, swept.v, residual_of(problem, swept)
         if residual <= enough:
             return v, sweep
-        if iterates or (sweep >= next_try and _SLOW * last < residual < math.inf):
-            iterates.append(v)
-        if len(iterates) == _ITERATES:
-            limit = _extrapolated(problem, np.array(iterates), swept.size)
-            if limit is None:
-                iterates, next_try = [], 3 * sweep
-            else:
-                iterates = [v := limit]
+        if moves is None and sweep >= next_try and _SLOW * last < residual < math.inf:
+            moves = np.empty((_MOVES, len(v) - 1))
+        if moves is not None:
+            np.subtract(v[:-1], before[:-1], out=moves[count])
+            count = (count + 1) % _MOVES
+            if count == 0 and not _extrapolate(problem, v[:-1], moves, swept.size):
+                moves, next_try = None, 3 * sweep
         last = residual
     return v, most
 
 
-def _extrapolated(problem: Problem, iterates: Floats, size: float) -> Floats | None:
-    """The mixture of a chain's iterates whose residual is least, if that beats another sweep.
+def _extrapolate(problem: Problem, v: Floats, moves: Floats, size: float) -> bool:
+    """Move v to the mixture of a chain's iterates whose residual is least, if that beats a sweep.
 
-    This is reduced-rank extrapolation. It removes a few slow modes, as GMRES would.
+    This is reduced-rank extrapolation, which removes a few slow modes as GMRES would. ``moves``
+    are the steps that led to v, and are overwritten.
     """
-    moves = iterates[1:] - iterates[:-1]
-    if problem.least_mass == 1:  # a move of all values alike does no harm
-        moves = moves[:, :-1] - moves[:, :-1].mean(axis=1, keepdims=True)
-    last = np.abs(moves[-1]).max()
-    moves /= last
-    products = moves @ moves.T
+    # Where no episode ends, a move of all values alike does no harm.
+    shifts = moves.mean(axis=1) * (problem.least_mass == 1)
+    moves -= shifts[:, None]
+    unit = np.abs(moves[-1]).max()
+    moves /= unit
+    products = moves @ moves.T * (1 + 1e-14 * np.eye(len(moves)))
     try:
-        weights = np.linalg.solve(
-            products + 1e-14 * products * np.eye(len(moves)), np.ones(len(moves))
-        )
+        weights = np.linalg.solve(products, np.ones(len(moves)))
     except np.linalg.LinAlgError:
-        return None
+        return False
     weights /= weights.sum()
     noise = sys.float_info.epsilon * size * np.abs(weights).sum()
-    if not np.abs(weights @ moves).max() + noise / last < _SLOW:
-        return None
-    limit: Floats = iterates[-1] + weights @ (iterates[1:] - iterates[-1])
-    return limit
+    if not np.abs(weights @ moves).max() + noise / unit < _SLOW:
+        return False
+    undone = np.cumsum(weights) - weights  # of each move, by the iterates before it
+    v -= unit * undone @ moves + undone @ shifts
+    return True
 
 
 def gauss_seidel(

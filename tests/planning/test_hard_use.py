@@ -197,9 +197,9 @@ def test_a_saved_result_with_a_field_of_the_wrong_kind_is_refused(tmp_path, fiel
     ("make", "options"),
     [
         (lambda: slippery_grid(190), {"gamma": 0.9, "method": "gauss_seidel", "tol": 0.01}),
-        (lambda: garnet(15_000, 4, 8), {"gamma": 0.9}),
+        (lambda: garnet(45_000, 2, 8), {"gamma": 0.9}),
         (lambda: garnet(15_000, 4, 8, ending=0.1), {"gamma": 1}),
-        (lambda: garnet(60_000, 2, 8), {"horizon": 6}),
+        (lambda: garnet(100_000, 2, 2), {"horizon": 6}),
         (lambda: garnet(15_000, 4, 8), {"average": True}),
     ],
 )
