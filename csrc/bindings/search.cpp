@@ -119,7 +119,7 @@ void bind_search(py::module_ module) {
   module.attr("MAX_LENGTH") = PythonPosition::kMaxLength;
   py::class_<search::Settings>(module, "Settings")
       .def(py::init<bool, double, double, bool, int, int, int, int, std::int64_t, std::uint64_t>(),
-           "puct"_a, "c"_a, "mix"_a, "prove"_a, "expand_after"_a, "batch_size"_a, "virtual_loss"_a,
+           "puct"_a, "c"_a, "mix"_a, "prove"_a, "expand_after"_a, "batch"_a, "virtual_loss"_a,
            "threads"_a, "memory"_a, "seed"_a);
   py::class_<Searcher>(module, "Searcher")
       .def("run", &run, "simulations"_a, "seconds"_a, "progress"_a)

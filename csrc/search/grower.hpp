@@ -66,8 +66,7 @@ class alignas(64) Grower {
 
   // Runs one simulation, or a batch of at most `limit`, and says how many.
   std::int64_t simulate(std::int64_t limit, Monitor& monitor) {
-    if (evaluator_)
-      return simulate_batch(std::min<std::int64_t>(limit, settings_.batch_size), monitor);
+    if (evaluator_) return simulate_batch(std::min<std::int64_t>(limit, settings_.batch), monitor);
     game_ = root_;
     const bool has_ended = descend(game_, path_);
     tree.back_up(path_, has_ended ? 0 : rollout(game_, random_, moves_), has_ended);

@@ -24,7 +24,7 @@ class Search final : public search::Searcher {
  public:
   Search(const G& root, const search::Settings& settings, search::Evaluator<G> evaluator)
       : root_(root), evaluator_(std::move(evaluator)) {
-    require(settings.threads > 0 && settings.batch_size > 0 && settings.virtual_loss > 0 &&
+    require(settings.threads > 0 && settings.batch > 0 && settings.virtual_loss > 0 &&
                 settings.expand_after > 0 && settings.memory > 0,
             "the search's settings must be positive");
     require(root.rules().n_moves <= search::Edge::kMaxMoves, "the game has too many moves");

@@ -23,7 +23,7 @@ struct Settings {
   double mix = 0;  // with an evaluator, the weight of a rollout in a leaf's value
   bool prove = true;
   int expand_after = 1;  // with no evaluator, the rollouts from a leaf before it gets a node
-  int batch_size = 16;
+  int batch = 16;
   int virtual_loss = 3;
   int threads = 1;
   std::int64_t memory = std::int64_t{1} << 30;  // bytes, over all threads

@@ -29,7 +29,7 @@ class Settings:
         mix: typing.SupportsFloat | typing.SupportsIndex,
         prove: bool,
         expand_after: typing.SupportsInt | typing.SupportsIndex,
-        batch_size: typing.SupportsInt | typing.SupportsIndex,
+        batch: typing.SupportsInt | typing.SupportsIndex,
         virtual_loss: typing.SupportsInt | typing.SupportsIndex,
         threads: typing.SupportsInt | typing.SupportsIndex,
         memory: typing.SupportsInt | typing.SupportsIndex,

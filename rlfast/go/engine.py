@@ -173,7 +173,7 @@ class Engine:
             options |= {
                 "evaluator": evaluator,
                 "mix": self._mix,
-                "batch_size": 8,
+                "batch": 8,
                 "virtual_loss": 1,
             }
         else:

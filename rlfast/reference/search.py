@@ -88,7 +88,7 @@ class Tree:
         done = 0
         while done < simulations and not self.root.is_proven(self.rules.win):
             if self.evaluate:
-                done += self.simulate_batch(min(simulations - done, self.settings["batch_size"]))
+                done += self.simulate_batch(min(simulations - done, self.settings["batch"]))
             else:
                 descent = self.descend()
                 has_ended = descent.key is None

@@ -34,7 +34,7 @@ class SearchOptions:
         prove: Whether to work out exact values where there is no chance. A search ends early when
             it has proven the root.
         expand_after: Without an evaluator, the rollouts from a leaf before its moves are listed.
-        batch_size: The most positions in one call of the evaluator.
+        batch: The most positions in one call of the evaluator.
         virtual_loss: The lost visits that each path of a batch counts for until it is valued.
         memory: The most bytes that the tree may take. A full tree stops growing, and the search
             goes on from its leaves.
@@ -49,7 +49,7 @@ class SearchOptions:
     c: float | None = None
     prove: bool = True
     expand_after: int = 1
-    batch_size: int = 16
+    batch: int = 16
     virtual_loss: int = 3
     memory: int = 2**30
     threads: int | None = 1
@@ -72,7 +72,7 @@ class SearchOptions:
             "mix": mix,
             "prove": _checks.flag("prove", self.prove),
             "expand_after": _checks.integer("expand_after", self.expand_after, 1, 2**30),
-            "batch_size": _checks.integer("batch_size", self.batch_size, 1, MAX_BATCH_SIZE),
+            "batch": _checks.integer("batch", self.batch, 1, MAX_BATCH_SIZE),
             "virtual_loss": _checks.integer("virtual_loss", self.virtual_loss, 1, 1000),
             "threads": _checks.threads(self.threads),
             "memory": _checks.integer("memory", self.memory, 1),

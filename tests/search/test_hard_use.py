@@ -36,7 +36,7 @@ options = st.fixed_dictionaries(
         "selection": st.sampled_from(["uct", "puct"]),
         "prove": st.booleans(),
         "expand_after": st.sampled_from([2, 2**30]),
-        "batch_size": st.sampled_from([1, np.int16(4096)]),
+        "batch": st.sampled_from([1, np.int16(4096)]),
         "virtual_loss": st.sampled_from([1, 1000]),
         "memory": st.sampled_from([40_000, 2**62]),
         "threads": st.sampled_from([2, 5]),
@@ -118,7 +118,7 @@ def test_priors_may_have_any_scale(unit):
     def evaluator(batch):
         return unit * np.array([[8, 4, 2, 1, 1, 0, 0]] * len(batch)), None
 
-    found = rl.mcts(games.ConnectFour(), simulations=16, evaluator=evaluator, batch_size=1)
+    found = rl.mcts(games.ConnectFour(), simulations=16, evaluator=evaluator, batch=1)
     assert found.visits.tolist() == [8, 4, 2, 1, 1, 0, 0]
 
 
@@ -152,7 +152,7 @@ def test_threads_share_a_search(name):
     [
         (None, {}, TypeError, "NoneType is not"),
         (Nim(), {"threads": 10**6}, ValueError, "threads must be at most"),
-        (Nim(), {"batch_size": 10**6}, ValueError, "batch_size must be at most"),
+        (Nim(), {"batch": 10**6}, ValueError, "batch must be at most"),
         (Nim(), {"memory": 0}, ValueError, "memory must be at least"),
         (Nim(), {"prove": "no"}, TypeError, "True or False"),
         (Nim(), {"seed": -1}, ValueError, "seed"),

@@ -142,7 +142,7 @@ def test_puct_follows_its_formula():
         games.ConnectFour(),
         simulations=16,
         evaluator=lambda batch: ([priors] * len(batch), None),
-        batch_size=1,
+        batch=1,
         prove=False,
     )
     assert found.visits.tolist() == priors
@@ -166,7 +166,7 @@ def test_batches_are_full_distinct_and_the_evaluators_to_keep():
             game.play(game.legal_moves()[0])
         return None, None
 
-    options = {"simulations": 2000, "batch_size": 32, "seed": 0, "mix": 0.5}
+    options = {"simulations": 2000, "batch": 32, "seed": 0, "mix": 0.5}
     found = rl.mcts(games.ConnectFour(), evaluator=evaluator, threads=3, **options)
     assert found.visits.sum() == 2000
     assert max(map(len, batches)) == 32

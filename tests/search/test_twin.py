@@ -28,7 +28,7 @@ OPTIONS = {
     "uct": {},
     "puct": {"selection": "puct", "c": 1.0, "expand_after": 3, "prove": False},
     "threads": {"threads": 3},
-    "evaluator": {"evaluator": True, "batch_size": 5},
+    "evaluator": {"evaluator": True, "batch": 5},
     "mix": {"evaluator": True, "mix": 0.3, "selection": "uct", "virtual_loss": 2, "threads": 2},
 }
 
