@@ -74,6 +74,9 @@ check_cxx_symbol_exists(__x86_64__ "" RLFAST_TARGETS_X86_64)
 if(RLFAST_TARGETS_X86_64)
   add_level(avx2 -march=x86-64-v3)
   add_level(avx512 -march=x86-64-v4)
+else()
+  # On Arm, GCC otherwise prints thousands of notes on how GCC 9 passed vectors.
+  target_compile_options(rlfast_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 endif()
 
 install(TARGETS _core LIBRARY DESTINATION rlfast)
