@@ -24,7 +24,9 @@ class PlainSteps {
     std::swap(v_, later_);
     const Change change = chooses ? choose(workers) : backup_in_full(nullptr, workers);
     if (level_.high != 0) size_ = std::max(size_, std::abs(level_.high) + change.size);
-    return error_ = 2 * problem_.rounding() * change.size + problem_.reward_noise;
+    error_ = 2 * problem_.rounding() * change.size + problem_.reward_noise;
+    // An ending too rare to lower the mass still forfeits the level, which the backup cannot see.
+    return error_ + problem_.most_ending * std::abs(level_.high);
   }
 
   [[nodiscard]] double level() const { return level_.high; }
@@ -144,8 +146,10 @@ double run(Steps steps, const Problem& problem, const Stages& stages, const Work
       const std::int64_t* first_pair = problem.first_pair.data();
       double* row = stages.v + step * n_states;
       for (const auto state : Range{begin, end}) row[state] = sign * v[state] + 0.0;  // never -0
-      for (const auto state : Range{begin, level == 0 ? begin : end}) {
-        if (first_pair[state] != first_pair[state + 1]) row[state] += sign * level;
+      if (level != 0) {
+        for (const auto state : Range{begin, end}) {
+          if (first_pair[state] != first_pair[state + 1]) row[state] += sign * level;
+        }
       }
       if (!has_choice) return;
       const std::int64_t* choice = steps.choice();

@@ -148,14 +148,18 @@ void Problem::measure_shape() {
 
 void Problem::measure_mass() {
   least_mass = 1;
-  most_mass = 0;
+  most_mass = most_ending = 0;
   for (const auto pair : Range{0, n_pairs()}) {
     double mass = 1;
+    double ending = 0;
     for (const auto k : outcomes(pair)) {
-      if (is_terminal(next[k])) mass -= probability[k];
+      if (!is_terminal(next[k])) continue;
+      mass -= probability[k];
+      ending += probability[k];
     }
     least_mass = std::min(least_mass, std::max(mass, 0.0));
     most_mass = std::max(most_mass, mass);
+    most_ending = std::max(most_ending, ending);
   }
 }
 
@@ -210,7 +214,9 @@ Problem Problem::follow(std::span<const std::int64_t> choice, const Workers& wor
   };
   Problem chain = copy_pairs(*this, list, {}, workers, is_padded ? Layout::padded : Layout::packed);
   for (const auto state : Range{0, n_states()}) {
-    if (chain.is_terminal(state) && !is_terminal(state)) chain.least_mass = 0;
+    if (!chain.is_terminal(state) || is_terminal(state)) continue;
+    chain.least_mass = 0;
+    chain.most_ending = 1;
   }
   return chain;
 }

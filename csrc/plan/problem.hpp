@@ -63,6 +63,7 @@ struct Problem {
   bool zeros_are_exact = true;  // the rewards of 0 are free of reward_noise
   double least_mass = 0;        // bounds on the probability that a pair does not end the episode
   double most_mass = 1;
+  double most_ending = 0;  // of a pair's chance to end it, which may be too small to show in a mass
   std::int64_t narrowest = 0;  // the fewest and the most outcomes of a pair
   std::int64_t widest = 0;
   std::int64_t most_pairs = 0;   // of a state

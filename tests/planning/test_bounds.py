@@ -93,3 +93,12 @@ def test_gains_are_within_the_bound_or_given_per_state(method):
         assert rl.evaluate(mdp, best.policy, average=True).gain == pytest.approx(
             best.gain, abs=3e-6
         )
+
+
+@pytest.mark.parametrize("chance", [5e-17, 1e-20])
+def test_a_long_horizon_counts_an_ending_too_rare_to_lower_the_mass(chance):
+    mdp = rl.MDP.from_outcomes([0, 0], ["go", "go"], [0, 1], [1, chance], [1, 1])
+    steps = 100_000
+    best = rl.solve(mdp, horizon=steps, tol=1e-8)
+    loss = chance * steps * (steps - 1) / 2
+    assert abs(steps - best.v[0, 0] - loss) <= best.error_bound <= 1e-8
