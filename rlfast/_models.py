@@ -20,9 +20,10 @@ def once_per_model[Derived, **How](
 
     @wraps(derive)
     def cached(mdp: MDP, /, *args: How.args, **options: How.kwargs) -> Derived:
-        if mdp not in cache:
-            cache[mdp] = derive(mdp, *args, **options)
-        return cache[mdp]
+        if mdp in cache:
+            return cache[mdp]
+        # Threads may each derive one, but all get the first: lanes are shared by its identity.
+        return cache.setdefault(mdp, derive(mdp, *args, **options))
 
     return cached
 

@@ -9,6 +9,7 @@ import pytest
 from hard_use.catalogue import IS_THOROUGH, cases, essence, name_of
 
 import rlfast as rl
+from rlfast._models import once_per_model
 
 THREADS = 4
 SHARED = [case for case in cases() if not (case.changes_input or case.is_slow)]
@@ -38,6 +39,18 @@ def test_threads_that_share_an_input_get_what_one_gets_alone(case):
     size = case.size.usual if IS_THOROUGH else case.size.small
     together = at_once(*[case.prepare(size)] * THREADS)
     assert essence(together) == [essence(case.prepare(size)())] * THREADS
+
+
+def test_threads_that_each_derive_a_models_view_all_get_the_same_one():
+    all_missed = threading.Barrier(THREADS)
+
+    @once_per_model
+    def view(_):
+        all_missed.wait()
+        return object()
+
+    mdp = rl.envs.gambler()
+    assert len(set(at_once(*[lambda: view(mdp)] * THREADS))) == 1
 
 
 def repeated(call, times, refusals=()):
