@@ -1,6 +1,7 @@
 #include <rlfast.h>
 
 #include "bindings/bindings.hpp"
+#include "bindings/named.hpp"
 #include "compose/finish.hpp"
 #include "compose/search.hpp"
 #include "core/require.hpp"
@@ -72,17 +73,6 @@ auto compiled_function(std::uintptr_t address, const std::string& name) {
     }
     unpack(result, rows, out);
   };
-}
-
-// The names, separated by spaces, are in the order of the enumerators.
-template <class Enum>
-Enum named(std::string_view names, const std::string& name) {
-  for (int index = 0; !names.empty(); ++index) {
-    const std::string_view first = names.substr(0, names.find(' '));
-    if (first == name) return static_cast<Enum>(index);
-    names.remove_prefix(std::min(first.size() + 1, names.size()));
-  }
-  throw std::invalid_argument("this version of rlfast does not know '" + name + "'");
 }
 
 Function make_function(const std::string& name, const std::string& op, const std::string& takes,

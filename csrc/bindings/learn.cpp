@@ -1,4 +1,5 @@
 #include "bindings/bindings.hpp"
+#include "bindings/named.hpp"
 #include "bindings/snapshot.hpp"
 #include "core/require.hpp"
 #include "envs/endless.hpp"
@@ -25,13 +26,9 @@ std::vector<double> copy_of(const std::optional<Array<double>>& table) {
   return table ? std::vector(table->data(), table->data() + table->size()) : std::vector<double>();
 }
 
-// An enumerator from its name; `names` lists them in their order.
-template <class Enum>
-Enum named(std::string_view name, std::initializer_list<std::string_view> names) {
-  const auto* found = std::ranges::find(names, name);
-  require(found != names.end(), "an option of the learner is unknown");
-  return static_cast<Enum>(found - names.begin());
-}
+constexpr std::string_view kMethodNames =
+    "q_learning sarsa expected_sarsa off_policy_sarsa double_q first_visit every_visit dyna_q "
+    "prioritized_sweeping";
 
 void bind_settings(py::module_& module) {
   py::classh<PowerTable>(module, "PowerTable")
@@ -40,7 +37,7 @@ void bind_settings(py::module_& module) {
   py::class_<Schedule>(module, "Schedule")
       .def(py::init([](std::string_view clock, double start, double end, double factor,
                        double increment, std::optional<std::shared_ptr<PowerTable>> powers) {
-             return Schedule{named<Clock>(clock, {"none", "steps", "episodes", "visits"}),
+             return Schedule{named<Clock>("none steps episodes visits", clock),
                              start,
                              end,
                              factor,
@@ -57,23 +54,20 @@ void bind_settings(py::module_& module) {
                        std::uint64_t n, std::string_view trace, double lambda,
                        const std::optional<Array<double>>& target_policy,
                        std::uint64_t planning_steps, double threshold) {
-             return Settings{
-                 named<Method>(method, {"q_learning", "sarsa", "expected_sarsa", "off_policy_sarsa",
-                                        "double_q", "first_visit", "every_visit", "dyna_q",
-                                        "prioritized_sweeping"}),
-                 gamma,
-                 alpha,
-                 named<Exploration>(exploration, {"epsilon_greedy", "softmax", "count_bonus"}),
-                 exploration_rate,
-                 copy_of(q0_table),
-                 q0_low,
-                 q0_high,
-                 n,
-                 named<Trace>(trace, {"none", "accumulating", "replacing", "true_online"}),
-                 lambda,
-                 copy_of(target_policy),
-                 planning_steps,
-                 threshold};
+             return Settings{named<Method>(kMethodNames, method),
+                             gamma,
+                             alpha,
+                             named<Exploration>("epsilon_greedy softmax count_bonus", exploration),
+                             exploration_rate,
+                             copy_of(q0_table),
+                             q0_low,
+                             q0_high,
+                             n,
+                             named<Trace>("none accumulating replacing true_online", trace),
+                             lambda,
+                             copy_of(target_policy),
+                             planning_steps,
+                             threshold};
            }),
            "method"_a, "gamma"_a, "alpha"_a, "exploration"_a, "exploration_rate"_a, "q0_table"_a,
            "q0_low"_a, "q0_high"_a, "n"_a, "trace"_a, "lam"_a, "target_policy"_a,
