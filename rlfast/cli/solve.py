@@ -18,7 +18,7 @@ from rlfast.cli.problems import (
 )
 from rlfast.mdp import Log
 from rlfast.planning import solve
-from rlfast.planning._methods import METHODS
+from rlfast.planning._automatic import METHODS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

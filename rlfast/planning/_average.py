@@ -6,9 +6,10 @@ import numpy as np
 
 from rlfast._core.plan import Greedy
 from rlfast._types import Floats
+from rlfast.planning._automatic import METHODS, Pace
 from rlfast.planning._converge import Answer
 from rlfast.planning._linear import ChainSolver
-from rlfast.planning._methods import METHODS, TIE_SHARE, Pace, Step
+from rlfast.planning._methods import TIE_SHARE, Step
 from rlfast.planning._problem import (
     Backup,
     Problem,

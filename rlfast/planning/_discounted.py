@@ -3,16 +3,10 @@
 from collections.abc import Iterator
 
 from rlfast._types import Floats
+from rlfast.planning._automatic import METHODS
 from rlfast.planning._converge import Answer
 from rlfast.planning._linear import ChainSolver
-from rlfast.planning._methods import (
-    METHODS,
-    TIE_SHARE,
-    Step,
-    best_shift,
-    contraction,
-    remaining_range,
-)
+from rlfast.planning._methods import TIE_SHARE, Step, best_shift, contraction, remaining_range
 from rlfast.planning._problem import Problem, back_up, is_live
 
 

@@ -11,10 +11,11 @@ from itertools import islice
 import numpy as np
 
 from rlfast._types import Flags, Floats, Indices, Integers
+from rlfast.planning._automatic import METHODS
 from rlfast.planning._converge import Answer, Effort, can_refine, converge
 from rlfast.planning._discounted import Discounted
 from rlfast.planning._linear import ChainSolver
-from rlfast.planning._methods import METHODS, Step, contraction, first_policy, policy_iteration
+from rlfast.planning._methods import Step, contraction, first_policy, policy_iteration
 from rlfast.planning._problem import (
     NO_PAIR,
     Problem,

@@ -10,10 +10,11 @@ from rlfast._types import Floats, Integers
 from rlfast._values import NO_ACTION
 from rlfast.mdp import MDP, Log
 from rlfast.mdp.policies import pair_probabilities
+from rlfast.planning._automatic import mixes_fast
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, Effort, converge
 from rlfast.planning._episodic import solve_total
-from rlfast.planning._methods import mixes_fast, signed_totals
+from rlfast.planning._methods import signed_totals
 from rlfast.planning._objective import (
     MAX_ITERATIONS,
     deliver,

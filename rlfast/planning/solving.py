@@ -7,10 +7,10 @@ import numpy as np
 from rlfast import _checks
 from rlfast._types import Floats, Integers
 from rlfast.mdp import MDP, Log
+from rlfast.planning._automatic import METHODS
 from rlfast.planning._average import Average
 from rlfast.planning._converge import Answer, converge
 from rlfast.planning._episodic import solve_total
-from rlfast.planning._methods import METHODS
 from rlfast.planning._objective import (
     MAX_ITERATIONS,
     Objective,
