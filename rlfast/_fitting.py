@@ -67,7 +67,8 @@ def q0_table(problem: Any, learner: Learner) -> Floats | None:
 
 def _chain(mdp: MDP, policy: Any) -> MDP:
     """A grid's learners get one chain, which is made once and lets them share vector lanes."""
-    if not isinstance(policy, str | np.ndarray):  # which may change
+    # A learner's array is its own frozen copy, but a mapping or a function may change its answers.
+    if not isinstance(policy, str | np.ndarray):
         return chain_under(mdp, policy)
     latest = _latest_chains.get(mdp)
     if latest is None or not np.array_equal(latest[0], policy):

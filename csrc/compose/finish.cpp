@@ -91,7 +91,8 @@ std::vector<Program> polish(const Problem& problem, std::vector<Program> program
 std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<Program> programs) {
   const Library& library = problem.library();
   Buffer<double> output(problem.stride());
-  const auto is_finite = [&](const Program& program) {
+  // Fills `output`, and says whether every step was finite.
+  const auto compute = [&](const Program& program) {
     return each_tile(library, problem.rows(), [&](std::size_t start, Evaluator& of_tile) {
       if (!of_tile.run(program, problem.input().from_row(start))) return false;
       std::copy_n(of_tile.output(), of_tile.rows(), &output[start]);
@@ -102,7 +103,7 @@ std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<
   Evaluator evaluator(library, problem.rows());
   std::vector<Place> places;
   for (Program& program : programs) {
-    if (!is_finite(program)) continue;
+    if (!compute(program)) continue;
     library.lay_out(program, places);
     const double size = library.size(program, places);
     front.offer({std::move(program), size, problem.loss(output.data(), evaluator)});
@@ -110,7 +111,7 @@ std::pair<std::vector<Candidate>, int> rank(const Problem& problem, std::vector<
   const std::vector<Candidate>& members = front.members();
   if (members.empty()) return {};
   const auto output_of = [&](const Candidate& member) {
-    is_finite(member.program);
+    compute(member.program);
     return output.data();
   };
   // The member with the shortest description, if the targets are stated another way.

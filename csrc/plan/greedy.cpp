@@ -57,7 +57,7 @@ Change Greedy::backup_in_full(Values v, double* out, double tie, const Workers& 
 
 Change Greedy::review(Values v, double* out, double tie, const Workers& workers) {
   const bool is_first = last_v_.empty();
-  if (is_first) {  // a pair's reward is its value for v = 0
+  if (is_first) {
     last_v_.assign(v.size(), 0);
     ceiling_.resize(problem_.n_pairs());
     rival_.resize(v.size());
@@ -73,11 +73,7 @@ Change Greedy::review(Values v, double* out, double tie, const Workers& workers)
   std::mutex merging;
   const std::int64_t work = problem_.backup_cost();
   workers.for_blocks(problem_.n_states(), work, [&](std::int64_t begin, std::int64_t end) {
-    for (const auto state : Range{begin, is_first ? end : begin}) {
-      for (const auto pair : problem_.pairs(state)) ceiling_[pair] = problem_.reward[pair];
-      if (choice_[state] != kNoPair) ceiling_[choice_[state]] = -kInfinity;
-      rival_[state] = kInfinity;
-    }
+    if (is_first) set_first_ceilings({begin, end});
     chosen_values(v.data(), out, {begin, end});
     const Reviewed part = rechoose(problem_, task, {begin, end});
     const bool fit =
@@ -90,6 +86,15 @@ Change Greedy::review(Values v, double* out, double tie, const Workers& workers)
   });
   is_chain_current_ = do_all_fit;
   return change;
+}
+
+// A pair's reward is its value for v = 0, which is where `last_v_` starts.
+void Greedy::set_first_ceilings(Range states) {
+  for (const auto state : states) {
+    for (const auto pair : problem_.pairs(state)) ceiling_[pair] = problem_.reward[pair];
+    if (choice_[state] != kNoPair) ceiling_[choice_[state]] = -kInfinity;
+    rival_[state] = kInfinity;
+  }
 }
 
 void Greedy::raise_ceilings(Values v) {

@@ -26,6 +26,7 @@ class Greedy {
  private:
   Change backup_in_full(Values v, double* out, double tie, const Workers& workers);
   Change review(Values v, double* out, double tie, const Workers& workers);
+  void set_first_ceilings(Range states);
   void raise_ceilings(Values v);
   Change chosen_values(const double* v, double* out, Range states) const;
 

@@ -17,7 +17,7 @@ from rlfast.mdp import MDP, Labels
 from rlfast.mdp.dynamics import frozen
 
 _NO_KEYS = np.empty(0, np.uint64)
-_PLACE_WORDS = 8
+_PLACE_WORDS = 8  # the size of the kernel's `Place`
 
 
 class PolicyRun(Run):
@@ -153,9 +153,8 @@ class PolicyRun(Run):
 
     def _check_saved_keys(self) -> None:
         keys = saved_array("keys", self._keys, np.uint64, (None,))
-        if len(np.unique(keys)) < len(keys) or 0 < (self.problem.n_states or 0) <= keys.max(
-            initial=0
-        ):
+        is_unknown = 0 < (self.problem.n_states or 0) <= keys.max(initial=0)
+        if is_unknown or len(np.unique(keys)) < len(keys):
             raise ValueError("keys names a state twice, or one that does not exist")
         saved_array("has_ruled_out", self._snapshot.get("has_ruled_out"), np.uint64, (1,))
         allowed = saved_array("allowed", self._snapshot.get("allowed"), np.float64, (None,))
