@@ -1,6 +1,7 @@
-"""Imports run one way, downwards, and the reference stays clear of the extension."""
+"""Imports and includes run one way, downwards, and the reference stays clear of the extension."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,14 @@ LAYERS = [
     ["cli", "plotting", "files"],
 ]
 HEIGHT = {part: height for height, parts in enumerate(LAYERS) for part in parts}
+KERNELS = PACKAGE.parent / "csrc"
+KERNEL_LAYERS = [
+    ["core"],
+    ["envs", "files"],
+    ["learn", "plan", "search"],
+    ["compose"],
+    ["bindings"],
+]
 
 
 def imported_parts(statements):
@@ -40,6 +49,15 @@ def test_every_public_part_has_a_layer():
 def test_a_module_loads_nothing_from_above(part):
     loaded = {other for tree in trees_of(part) for other in imported_parts(tree.body)}
     assert {other for other in loaded if HEIGHT.get(other, 0) > HEIGHT[part]} == set()
+
+
+@pytest.mark.skipif(not KERNELS.is_dir(), reason="needs the C++ sources")
+def test_a_folder_of_kernels_includes_only_itself_and_lower_ones():
+    height = {part: height for height, parts in enumerate(KERNEL_LAYERS) for part in parts}
+    for file in KERNELS.glob("*/**/*.[ch]pp"):
+        own = file.relative_to(KERNELS).parts[0]
+        used = set(re.findall(r'#include "(\w+)/', file.read_text("utf-8"))) - {own}
+        assert {other for other in used if height[other] >= height[own]} == set(), file
 
 
 def test_the_reference_never_imports_the_extension():
