@@ -25,9 +25,7 @@ bool ends_with_readout(const Library& library, const Program& program) {
 double gap_between_two_values(const Problem& problem) {
   const std::span y(problem.targets().y, problem.rows());
   const auto [low, high] = std::ranges::minmax(y);
-  const auto is_either = [low, high](double value) {
-    return value == low || value == high;
-  };
+  const auto is_either = [low, high](double value) { return value == low || value == high; };
   return std::ranges::all_of(y, is_either) ? high - low : 0;
 }
 
