@@ -125,7 +125,9 @@ int LiveEnv::legal(std::uint8_t* allowed) const {
         py::str("the action_mask {!r:.200} must have a flag for each of {} actions")
             .format(given, actions_.size()));
   }
-  std::copy_n(mask.data(), mask.size(), allowed);
+  // NumPy takes any byte but zero for true, which a bool in C++ must not hold.
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(mask.data());
+  std::transform(bytes, bytes + mask.size(), allowed, [](std::uint8_t flag) { return flag != 0; });
   return RLFAST_OK;
 }
 
