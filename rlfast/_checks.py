@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rlfast._types import Floats
+from rlfast._types import Flags, Floats
 
 MAX_COUNT = 2**62
 MAX_SEED = 2**64 - 1
@@ -62,6 +62,11 @@ def one_of[Option](name: str, value: Option, options: Collection[str]) -> Option
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return value
+
+
+def flags(values: Any) -> Flags:
+    """A new array of 0 and 1. NumPy takes any other byte for true as well, and C++ does not."""
+    return np.asarray(values, bool).view(np.uint8).astype(bool)
 
 
 def floats(name: str, values: Any) -> Floats:

@@ -97,7 +97,7 @@ def _legal(problem: Any, legal: Any, states: Any, taken: Any) -> Any:
     elif legal is None:
         return np.empty(0, bool)
     else:
-        mask, shape = np.asarray(legal, bool), (len(taken), problem.n_actions)
+        mask, shape = _checks.flags(legal), (len(taken), problem.n_actions)
         if mask.shape != shape:
             raise ValueError(f"legal has shape {mask.shape}; it must be {shape}")
         is_allowed = mask[np.arange(len(taken)), taken]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rlfast import _core
+from rlfast import _checks, _core
 from rlfast._archive import saved_array
 from rlfast._extras import import_extra
 from rlfast._types import Flags, Floats, Integers
@@ -43,7 +43,7 @@ class PolicyRun(Run):
                 f"{self.problem.name} rules out some actions, and which are left at "
                 f"{observation!r:.80} is not known; pass them as legal="
             )
-        mask = known if legal is None else np.asarray(legal, bool)
+        mask = known if legal is None else _checks.flags(legal)
         chances: Floats = self._actor.probabilities(inputs, mask)[0]
         return chances
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlfast import _checks
 from rlfast._archive import saved_array
 from rlfast._types import Flags, Floats, Indices, Integers
 from rlfast.mdp.labels import MAX_LABELS, Labels
@@ -117,6 +118,7 @@ def _grouped(rows: Outcomes, n_states: int, n_actions: int) -> Pairs:
         return column.astype(dtype, copy=False).take(order)
 
     has_noise = rows.reward_std is not None and rows.reward_std.any()
+    has_ends = rows.terminated.any()
     return Pairs(
         state,
         action,
@@ -125,7 +127,7 @@ def _grouped(rows: Outcomes, n_states: int, n_actions: int) -> Pairs:
         own(rows.probability, np.float64),
         own(rows.reward, np.float64),
         own(rows.reward_std, np.float64) if has_noise else np.empty(0),
-        own(rows.terminated, bool) if rows.terminated.any() else np.zeros(len(rows.state), bool),
+        own(_checks.flags(rows.terminated), bool) if has_ends else np.zeros(len(rows.state), bool),
     )
 
 
@@ -152,7 +154,7 @@ def saved_dynamics(states: Labels, actions: Labels, record: dict[str, Any]) -> D
         array("probability", np.float64, len(next_state)),
         array("reward", np.float64, len(next_state)),
         array("reward_std", np.float64, len(next_state) if len(record["reward_std"]) else 0),
-        array("terminated", bool, len(next_state)).view(np.uint8) != 0,
+        _checks.flags(array("terminated", bool, len(next_state))),
     )
     is_sound = (
         d.first_pair[[0, -1]].tolist() == [0, len(action)]

@@ -153,3 +153,12 @@ def test_threads_share_a_problem(problem):
         rl.sweep(problem, learners, runs=4, episodes=40, seed=0, threads=n) for n in (1, 4)
     )
     assert np.array_equal(one.returns, four.returns)
+
+
+def test_any_nonzero_byte_of_a_flag_is_true():
+    odd = np.array([255, 0, 2], np.uint8).view(bool)
+    mdp = rl.MDP.from_outcomes([0, 0, 0], [0, 1, 2], [0, 0, 0], 1, 1, terminated=odd)
+    assert mdp.dynamics.terminated.tobytes() == b"\1\0\1"
+    env = rl.MDP.from_outcomes([0, 0, 0], [0, 1, 2], [1, 1, 1], 1, 0).with_features(np.ones((2, 1)))
+    run = rl.train(env, rl.Reinforce(gamma=1), episodes=1, seed=0)
+    assert run.probabilities(0, legal=odd).tolist() == [0.5, 0, 0.5]
