@@ -24,8 +24,8 @@ def pair_probabilities(mdp: MDP, policy: Any, name: str = "policy") -> Floats:
     if isinstance(policy, str):
         _checks.one_of(name, policy, ["uniform"])
         return 1 / np.diff(d.first_pair)[pair_states]
-    if hasattr(policy, "items") and getattr(policy, "ndim", None) == 1:
-        policy = dict(policy.items())  # a pandas Series is in labels, and in any order
+    if is_series(policy):
+        policy = dict(policy.items())
     if isinstance(policy, Mapping) or callable(policy):
         policy = _table_of_labelled(mdp, policy, name)
     table = policy_array(name, policy)
@@ -52,6 +52,11 @@ def pair_probabilities(mdp: MDP, policy: Any, name: str = "policy") -> Floats:
         raise ValueError(f"the probabilities of {name} in {state} sum to {total[s]:.9g}, not 1")
     normalised: Floats = weights / total[pair_states]
     return normalised
+
+
+def is_series(given: object) -> bool:
+    """Whether it is a pandas Series, which is in labels, and in any order."""
+    return hasattr(given, "items") and getattr(given, "ndim", None) == 1
 
 
 def policy_array(name: str, policy: Any) -> Floats:

@@ -4,7 +4,7 @@ A problem has one state more than its model, a terminal sink, and always maximis
 the index of one pair for each state, or ``NO_PAIR``; a *chain* is a problem with one pair a state.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from rlfast._core.plan import Problem as Problem
 from rlfast._models import kernel_model, once_per_model
 from rlfast._types import Flags, Floats, Integers
 from rlfast.mdp import MDP, Log
-from rlfast.mdp.policies import pair_probabilities, policy_array
+from rlfast.mdp.policies import is_series, pair_probabilities, policy_array
 
 NO_PAIR = -1
 
@@ -98,6 +98,8 @@ def steps_of(mdp: MDP, policy: Any, horizon: int | None) -> int | None:
 
 def given_values(mdp: MDP, name: str, values: Any) -> Floats:
     """A user's number or value per state, with 0 for the terminal states and the sink."""
+    if callable(values) or isinstance(values, Mapping) or is_series(values):
+        values = _in_order_of_states(mdp, name, values)
     given = _checks.floats(name, values)
     if given.shape not in ((), (mdp.n_states,)):
         raise ValueError(f"{name} has shape {given.shape}, but there are {mdp.n_states:,} states")
@@ -105,6 +107,18 @@ def given_values(mdp: MDP, name: str, values: Any) -> Floats:
     for state in np.flatnonzero(~np.isfinite(v))[:1]:
         raise ValueError(f"{name} is {v[state]} in state {mdp.states[state]!r}; it must be finite")
     return v
+
+
+def _in_order_of_states(mdp: MDP, name: str, labelled: Any) -> Floats:
+    lookup = labelled if callable(labelled) else dict(labelled.items()).get
+    values = np.zeros(mdp.n_states)
+    for index in np.flatnonzero(~mdp.terminal):
+        state = mdp.states[index]
+        if (value := lookup(state)) is None:
+            hint = "; to go by position, pass its .to_numpy()" if is_series(labelled) else ""
+            raise ValueError(f"{name} has no value for state {state!r}{hint}")
+        values[index] = _checks.real(f"{name} in state {state!r}", value)
+    return values
 
 
 def is_live(problem: Problem) -> Flags:

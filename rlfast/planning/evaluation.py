@@ -57,7 +57,8 @@ def evaluate(
         horizon: Count only this many steps.
         average: Find the long-run reward per step.
         tol: The largest error allowed in any value, or in the gain.
-        final: What each state is worth when the horizon is reached; 0 by default.
+        final: What each state is worth when the horizon is reached; 0 by default. It is a number,
+            an array, or a mapping, pandas Series or function from a state's label.
         threads: By default, every core. The result does not depend on it.
         progress: Whether to show a bar; by default only on long work in a terminal or notebook.
 

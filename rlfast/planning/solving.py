@@ -55,7 +55,8 @@ def solve(
         method: "auto", "value_iteration", "gauss_seidel", "policy_iteration" or
             "modified_policy_iteration". A horizon is always solved by backward induction.
         v0: Values to start from, or an earlier result. They change the time, not the answer.
-        final: What each state is worth when the horizon is reached; 0 by default.
+        final: What each state is worth when the horizon is reached; 0 by default. It is a number,
+            an array, or a mapping, pandas Series or function from a state's label.
         max_iterations: Give up with an error after this many.
         threads: By default, every core. The result does not depend on it.
         progress: Whether to show a bar; by default only on long work in a terminal or notebook.

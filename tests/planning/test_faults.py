@@ -5,6 +5,7 @@ import pickle
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from planning_truth import METHODS, from_rows, garnet, slippery_grid
@@ -219,3 +220,15 @@ def test_one_mixed_reward_does_not_blur_a_long_run_of_free_steps():
     )
     assert_allclose(rl.solve(mdp, gamma=1).v, [2000, 2000, 2000, 0], rtol=0, atol=1e-6)
     assert rl.evaluate(mdp, "uniform", gamma=1).value(0) == pytest.approx(2000, abs=1e-6)
+
+
+def test_values_in_labels_are_not_read_by_position():
+    mdp = from_rows(("a", 0, "b", 1, 0), ("b", 0, "a", 0.5, 0), ("b", 0, "end", 0.5, 0))
+    worth = {"b": 10, "a": 4}
+    for final in worth, pd.Series(worth), worth.__getitem__:
+        assert rl.solve(mdp, horizon=1, final=final).v[0].tolist() == [10, 2, 0]
+        assert rl.bellman(mdp, final, gamma=1).tolist() == [10, 2, 0]
+    with pytest.raises(ValueError, match=r"final has no value for state 'b'$"):
+        rl.solve(mdp, horizon=1, final={"a": 1})
+    with pytest.raises(ValueError, match=r"state 'a'.*to_numpy"):
+        rl.solve(mdp, horizon=1, final=pd.Series([4, 10, 0]))
