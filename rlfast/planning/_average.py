@@ -1,5 +1,6 @@
 """The average reward per step. An episode that has ended earns 0 from then on."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,6 +22,8 @@ from rlfast.planning._problem import (
 
 # Each sweep moves the values only this share of the way, so that periodic chains settle too.
 _DAMPING = 0.8
+# The range has stalled if it keeps this share of its width over this many sweeps.
+_STALL_SHARE, _STALL_SWEEPS = 0.999, 500
 # Values of 1 − γ for the discounted problems that stand in where sweeps are slow.
 _WIDEST_GAP, _GAP_FOR_GAINS, _NARROWEST_GAP = 2.0**-16, 2.0**-28, 2.0**-40
 
@@ -40,7 +43,7 @@ class Average:
         h = np.zeros(self._problem.n_states) if v0 is None else v0
         if method == "policy_iteration":
             return self._by_discounting(h, method)
-        return self._automatic(h) if method == "auto" else self._relative_iteration(h, method)
+        return self._automatic(h) if method == "auto" else self._by_sweeps(h, method)
 
     def certify(self, step: Step) -> Answer:
         """The middle of the range, and the step's relative values."""
@@ -80,6 +83,23 @@ class Average:
                 if swept.high - swept.low < 0.05 * step.residual:
                     break
             h = self._relative(h)
+
+    def _by_sweeps(self, h: Floats, method: str) -> Iterator[Step]:
+        """Sweeps never close the range where gains differ, so once it stalls that is checked."""
+        steps, earlier = self._relative_iteration(h, method), math.inf
+        for count, step in enumerate(steps):
+            yield step
+            if count % _STALL_SWEEPS == 0:
+                if step.residual > _STALL_SHARE * earlier:
+                    break
+                earlier = step.residual
+        for exact in self._by_discounting(h, "policy_iteration"):
+            if exact.residual <= self.goal:
+                break
+            if exact.gains is not None:
+                yield exact
+                return
+        yield from steps
 
     def _automatic(self, h: Floats) -> Iterator[Step]:
         sweep = self._problem.backup_cost

@@ -232,3 +232,16 @@ def test_values_in_labels_are_not_read_by_position():
         rl.solve(mdp, horizon=1, final={"a": 1})
     with pytest.raises(ValueError, match=r"state 'a'.*to_numpy"):
         rl.solve(mdp, horizon=1, final=pd.Series([4, 10, 0]))
+
+
+@pytest.mark.parametrize("method", ["value_iteration", "modified_policy_iteration"])
+def test_sweeps_tell_gains_that_differ_from_a_chain_that_mixes_slowly(method):
+    apart = from_rows((0, 0, 0, 1, 1), (1, 0, 1, 1, 3))
+    with pytest.raises(rl.UnboundedError, match="gain differs") as raised:
+        rl.solve(apart, average=True, method=method, max_iterations=2000)
+    assert_allclose(raised.value.partial.gain, [1, 3])
+
+    leak = 1e-8
+    joined = from_rows((0, 0, 0, 1 - leak, 1), (0, 0, 1, leak, 1), (1, 0, 1, 1, 3))
+    with pytest.raises(rl.ConvergenceError, match="max_iterations"):
+        rl.solve(joined, average=True, method=method, max_iterations=600)
