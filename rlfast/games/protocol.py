@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol, Self
 
 from rlfast import _checks, _core
-from rlfast.games.rules import PythonRules
+from rlfast.games.rules import SHALLOW_COPY, PythonRules
 
 
 class Game(Protocol):
@@ -49,7 +49,7 @@ class Game(Protocol):
 def check_game(game: Any, *, games: int = 20, seed: int | None = 0) -> None:
     """Play random games from a position, and raise an error if it does not behave as a ``Game``.
 
-    It finds the faults that a search would not notice: a copy that shares state with its
+    It finds the faults that a search may not notice: a copy that shares state with its
     original, a move that is listed twice, and chance that ``chance_outcomes`` does not declare.
     """
     rules = PythonRules(game)
@@ -80,7 +80,7 @@ def _checked_step(position: Any, rules: PythonRules, chooser: random.Random) -> 
     else:
         move, _ = list(rules.chances(twin))[index]
     if _appearance(position, rules) != before:
-        raise ValueError("a move in a copy changed the original: copy() must copy deeper")
+        raise ValueError(SHALLOW_COPY)
     twin.play(move)
     if _appearance(twin, rules) != _appearance(successor, rules):
         raise ValueError(f"move {move!r} has two results: declare chance in chance_outcomes()")

@@ -1,6 +1,9 @@
 """How a search reads a game that is written in Python."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
 from operator import attrgetter, methodcaller
 from typing import Any
 
@@ -8,6 +11,8 @@ from rlfast import _checks
 from rlfast.mdp.dynamics import SUM_TOLERANCE
 
 MAX_MOVES = 2**24
+
+SHALLOW_COPY = "a move in a copy changed the original: copy() must copy deeper"
 
 _MEMBERS = "n_moves", "to_play", "is_over", "legal_moves", "play", "copy"
 _SCORE_OF_WINNER = {0: 1.0, 1: -1.0, None: 0.0}
@@ -36,9 +41,12 @@ class PythonRules:
                 f"{type(game).__name__} is not an MDP, a CompiledEnv or a game; a game also "
                 f"needs {', '.join(missing)}"
             )
-        for name in "to_play", "is_over":
+        for name in "n_moves", "to_play", "is_over", "winner" if self._has_winner else "score":
             if callable(getattr(type(game), name, None)):
                 raise TypeError(f"a game's {name} must be an attribute or property, not a method")
+        for name in "legal_moves", "play", "copy":
+            if not callable(getattr(game, name)):
+                raise TypeError(f"a game's {name} must be a method, not an attribute or property")
         self.root = game.copy()
         if self.root is game or self.root is None:
             raise ValueError("a game's copy() must return a new position")
@@ -64,6 +72,20 @@ class PythonRules:
         """Raise an error if it is chance, not a player, that moves at the root."""
         if not self.is_over(self.root) and self.chances(self.root):
             raise ValueError("chance moves next: play one of chance_outcomes() first")
+
+    @contextmanager
+    def guarding_root(self) -> Iterator[None]:
+        """Raise an error if moves in copies reach the root, which makes a search worthless."""
+        before = self._choices_at_root()
+        try:
+            yield
+        finally:  # such a game may also fail in its own code, with a message that misleads
+            if self._choices_at_root() != before:
+                raise ValueError(SHALLOW_COPY)
+
+    def _choices_at_root(self) -> set[Any]:
+        moves = () if self.is_over(self.root) else self.legal_moves(self.root)
+        return {move for move in moves if isinstance(move, Integral)}  # the kernel names others
 
     def play_chance(self, game: Any, uniform: float) -> int | None:
         """If chance moves next, play the outcome that ``uniform`` picks, and return its index."""

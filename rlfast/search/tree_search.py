@@ -61,7 +61,7 @@ class TreeSearch:
         chosen = SearchOptions(**options)
         settings = chosen.settings()
         episode = episode_of(problem, state, gamma, horizon)
-        self._searcher, self._actions, self._evaluator = searcher_of(
+        self._searcher, self._actions, self._evaluator, self._guard = searcher_of(
             problem, episode, settings, chosen.evaluator
         )
         self._seed: int = settings["seed"]
@@ -83,7 +83,8 @@ class TreeSearch:
         seconds = math.inf if seconds is None else _checks.real("seconds", seconds, 0)
         with self._exclusively(), Progress(simulations, "simulations", show=progress) as watch:
             try:
-                self._searcher.run(most, seconds, watch)
+                with self._guard():
+                    self._searcher.run(most, seconds, watch)
             except KeyboardInterrupt as interrupt:  # in a Python game or evaluator
                 watch.error = interrupt
             moves, *summary = self._searcher.summary()

@@ -171,11 +171,24 @@ def test_an_endless_game_is_refused():
         rl.mcts(broken(play=lambda self, move: None), simulations=1)
 
 
-def test_check_game_finds_what_a_search_cannot():
-    class Shallow(twins.TicTacToe):
-        def copy(self):
-            return copy.copy(self)
+class Shallow(twins.TicTacToe):
+    def copy(self):
+        return copy.copy(self)
 
+
+def test_a_shallow_copy_is_not_taken_for_a_proof():
+    with pytest.raises(ValueError, match="copy deeper"):
+        rl.mcts(Shallow(), simulations=50, seed=0)
+
+
+def test_members_of_the_wrong_kind_are_named():
+    with pytest.raises(TypeError, match="winner must be an attribute"):
+        rl.mcts(broken(winner=lambda self: None), simulations=1)
+    with pytest.raises(TypeError, match="legal_moves must be a method"):
+        rl.mcts(broken(legal_moves=property(lambda self: [1])), simulations=1)
+
+
+def test_check_game_finds_what_a_search_may_not():
     dice = random.Random(0)
     for game, words in (
         (Shallow(), "copy deeper"),
