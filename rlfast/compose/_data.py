@@ -1,6 +1,8 @@
 """Checks on X and y."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,7 +52,10 @@ def rows_with(columns: Columns, X: Any) -> Floats:
     names = column_names(X)
     if names and not isinstance(columns, int):
         if missing := sorted(set(columns) - set(names)):
-            raise ValueError(f"X lacks the column {missing[0]!r}")
+            raise ValueError(
+                f"X lacks the column {missing[0]!r}; a program takes every column that was "
+                "searched, even one that its formula does not use"
+            )
         labels = dict(zip(names, X.columns, strict=True))
         X = X[[labels[name] for name in columns]]
     rows = features(X)
@@ -66,6 +71,8 @@ def features(X: Any) -> Floats:
     """X as a contiguous array of rows by columns. A single column may be one-dimensional."""
     if hasattr(X, "toarray"):
         raise TypeError("X is sparse: pass X.toarray()")
+    if isinstance(X, Mapping):
+        raise TypeError("X must be an array or a data frame: pass pandas.DataFrame(X)")
     try:
         array = _checks.floats("X", X)
     except TypeError, ValueError:
@@ -92,8 +99,27 @@ def _column(name: object, values: Any) -> Floats:
         ) from None
 
 
+def check_pairing(X: Any, y: Any) -> None:
+    """Refuse a column's name for y, and warn if pandas would pair the rows in another order."""
+    if isinstance(y, str):
+        raise TypeError(
+            f"y must hold a value for each row; for a column, pass X.drop(columns={y!r}), X[{y!r}]"
+        )
+    ours: Any = getattr(X, "index", None)
+    theirs: Any = getattr(y, "index", None)
+    if not (hasattr(ours, "equals") and hasattr(theirs, "equals")) or ours.equals(theirs):
+        return
+    if len(ours) == len(theirs) and ours.nlevels == theirs.nlevels and ours.isin(theirs).all():
+        warnings.warn(
+            "X and y have one index in different orders, and their rows are paired by position; "
+            "pass y.loc[X.index] to pair them by label, or y.to_numpy() if this is meant",
+            skip_file_prefixes=(str(Path(__file__).parent),),
+        )
+
+
 def training_set(X: Any, y: Any) -> tuple[Floats, Floats, Columns]:
     """Private copies of X and y, and the columns' names or else their number."""
+    check_pairing(X, y)
     series_name = getattr(X, "name", None) if getattr(X, "ndim", 2) == 1 else None
     names = (series_name,) if isinstance(series_name, str) else column_names(X)
     rows = np.array(features(X))

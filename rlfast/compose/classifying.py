@@ -57,6 +57,7 @@ def classify(
         progress: Whether to show a bar for each search.
     """
     budget = Budget(time_limit, episodes)
+    _data.check_pairing(X, y)
     classes, indices = _data.classes_of(y)
     _checks.integer("the number of classes", len(classes), 0, MAX_CLASSES)
     X, codes, columns = _data.training_set(X, indices)

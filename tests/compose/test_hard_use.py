@@ -179,3 +179,16 @@ def test_classes_of_a_long_table_are_compared_on_a_sample(box):
     model = compose.classify(X, y, episodes=2000, time_limit=600, **QUICK)
     assert model.classes[model.order[0]] == "east"
     assert np.mean(model.predict(X) == y) > 0.99
+
+
+@pytest.mark.parametrize("fit", [compose.search, compose.classify])
+def test_mistakes_with_a_frame_are_named(fit):
+    X = pd.DataFrame({"u": np.arange(20.0)})
+    y = (X.u > 9).astype(int)
+    with pytest.warns(UserWarning, match="paired by position") as caught:
+        fit(X, y[::-1], episodes=10, **QUICK)
+    assert [warning.filename for warning in caught] == [__file__]
+    with pytest.raises(TypeError, match=r"X\['u'\]"):
+        fit(X, "u")
+    with pytest.raises(TypeError, match="DataFrame"):
+        fit(X.to_dict("list"), y)
