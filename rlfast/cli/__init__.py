@@ -10,6 +10,7 @@ import argparse
 import importlib
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -95,4 +96,5 @@ def _complain(command: str, problem: object) -> None:
 def _one_line(error: object) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return " ".join(str(error).splitlines()) or type(error).__name__
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))  # Gymnasium colours its warnings
+    return " ".join(text.splitlines()) or type(error).__name__

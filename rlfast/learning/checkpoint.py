@@ -26,7 +26,7 @@ class Checkpoint:
         if fingerprint(saved) != fingerprint(self.plan):
             raise ValueError(
                 f"the checkpoint {folder} belongs to a sweep with another problem, learners, "
-                "budget, seed or records; choose a new folder"
+                "runs, budget, seed or records; choose a new folder"
             )
 
     def restore(self, records: Records) -> None:

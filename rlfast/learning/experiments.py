@@ -65,6 +65,11 @@ def with_env(problem: Any, env: Any) -> Any:
 def checked_truth(truth: Any, problem: Any, learners: Sequence[Any]) -> Floats:
     """A table to measure errors against: an array of Q or V, or a result that holds one."""
     require_q_tables(learners, "truth")
+    if getattr(truth, "minimize", False):
+        raise ValueError(
+            "truth was solved with minimize=True, but learners maximise; negate the model's costs, "
+            "and solve that"
+        )
     gamma = getattr(getattr(truth, "learner", truth), "gamma", None)
     for learner in learners:
         if gamma not in (None, learner.gamma):

@@ -188,6 +188,8 @@ def _check_numbers(pairs: Pairs, describe: Callable[[Any], str]) -> None:
             row = ((column >= least) & (column <= most)).argmin()
             where = describe(np.searchsorted(pairs.first_outcome, row, side="right") - 1)
             rule = "finite" if least else "finite and not negative"
+            if name == "reward" and np.isinf(column[row]):
+                rule += ". To forbid an action, leave out its rows, or use legal= in from_arrays"
             raise ValueError(f"a {name} of {where} is {column[row]}; it must be {rule}")
 
 

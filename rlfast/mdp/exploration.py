@@ -34,13 +34,20 @@ def explore(
     """The states, actions and outcomes of the arguments of ``MDP.from_function``."""
     if not callable(outcomes):
         raise TypeError("outcomes must be a function of a state and an action")
-    shared = None if callable(actions) else tuple(actions)
+    if not callable(actions) and not isinstance(actions, Iterable):
+        raise TypeError(f"actions must be a list, or a function of a state, not {actions!r}")
+    shared = () if callable(actions) else tuple(actions)
     queue = list(starts)
     if not queue:
         raise ValueError("start holds no state")
     table = _Table(queue, max_states)
     for state in queue:  # it grows as new states are met
-        for action in actions(state) if callable(actions) else shared or ():
+        offered = actions(state) if callable(actions) else shared
+        if not isinstance(offered, Iterable):
+            raise TypeError(
+                f"the actions of state {state!r} are {offered!r}, not a list; [] ends the episode"
+            )
+        for action in offered:
             queue += table.add(state, action, outcomes(state, action))
     return table.finish()
 

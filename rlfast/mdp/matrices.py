@@ -78,8 +78,11 @@ def _with_a_row_per_pair(P: Any, layout: str) -> Any:
     if fits and P.ndim == 3:
         fits = P.shape[layout.index("s")] == n_states
     if not fits or math.prod(P.shape[:-1]) % n_states:
+        other = "ass" if layout == "sas" else "sas"
+        fits_other = P.ndim == 3 and 0 not in P.shape and P.shape[other.index("s")] == n_states
+        hint = f"; that shape fits layout={other!r}" if fits_other else ""
         raise ValueError(
-            f"with layout={layout!r}, P must have shape {_SHAPES[layout]}, not {P.shape}"
+            f"with layout={layout!r}, P must have shape {_SHAPES[layout]}, not {P.shape}{hint}"
         )
     if math.prod(P.shape[:-1]) > MAX_TABLE_CELLS:
         raise ValueError(f"P has shape {P.shape}, past the limit of {MAX_TABLE_CELLS:,} rows")

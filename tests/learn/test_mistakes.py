@@ -107,3 +107,8 @@ def test_learners_that_differ_only_in_a_table_are_told_apart():
     up, right = np.zeros(CLIFF.n_states), np.ones(CLIFF.n_states)
     study = rl.sweep(CLIFF, rl.grid(rl.TD, gamma=0.9, policy=[up, right, up]), runs=1, steps=1)
     assert study.to_frame()["policy"].tolist() == ["table 1", "table 2", "table 1"]
+
+
+def test_least_costs_are_no_truth_for_a_learner():
+    with pytest.raises(ValueError, match="learners maximise"):
+        rl.train(CLIFF, Q, steps=5, truth=rl.solve(CLIFF, gamma=0.9, minimize=True))

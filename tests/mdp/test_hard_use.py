@@ -143,3 +143,9 @@ def test_a_log_of_huge_rewards_needs_no_dead_end_value_unless_it_has_a_dead_end(
     assert closed.to_mdp(gamma=0.9).outcomes(0, 0) == [(1, 1, reward, False)]
     with pytest.raises(ValueError, match="scale the rewards down"):
         cut_off.to_mdp(gamma=0.9)
+
+
+@pytest.mark.parametrize("actions", [2, lambda state: 2, lambda state: None])
+def test_actions_that_are_no_list_are_named(actions):
+    with pytest.raises(TypeError, match=r"actions .* a list"):
+        rl.MDP.from_function(0, actions, lambda state, action: [(1, 0, 0)])

@@ -103,3 +103,12 @@ def changed(index, value):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         rl.MDP.from_arrays(**{"P": P, "R": R} | arguments)
+
+
+def test_other_conventions_are_pointed_to_their_options():
+    with pytest.raises(ValueError, match="fits layout='ass'"):
+        rl.MDP.from_arrays(BY_ACTION, R)
+    with pytest.raises(ValueError, match="fits layout='sas'"):
+        rl.MDP.from_arrays(P, R, layout="ass")
+    with pytest.raises(ValueError, match="legal="):
+        rl.MDP.from_arrays(P, np.where(R == 1, -np.inf, R))
