@@ -45,14 +45,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     check_outputs(arguments, arguments.source)
-    examples = read_examples(
-        arguments.source, arguments.target, arguments.features, arguments.decimal
-    )
+    examples = _read(arguments)
     seed = _checks.seed(arguments.seed)
     options = {"max_size": arguments.max_size, "seed": seed, "threads": arguments.threads}
     task = arguments.task or ("classify" if _holds_classes(examples.y) else "regress")
     facts = {"task": task, "target": arguments.target, "rows": len(examples.y), "seed": seed}
     (_classify if task == "classify" else _regress)(arguments, examples, options, facts)
+
+
+def _read(arguments: argparse.Namespace) -> Examples:
+    try:
+        return read_examples(
+            arguments.source, arguments.target, arguments.features, arguments.decimal
+        )
+    except ValueError as error:
+        if arguments.features or "not a finite number" not in str(error):
+            raise
+        raise ValueError(f"{error}; to leave a column out, list the rest in --features") from None
 
 
 def _holds_classes(y: Any) -> bool:

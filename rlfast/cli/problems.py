@@ -14,14 +14,20 @@ from rlfast.envs import gridworld
 from rlfast.files.readers import read_model_or_log
 from rlfast.files.roles import USUAL_NAMES
 from rlfast.mdp import MDP, Labels, Log
+from rlfast.planning import ConvergenceError
 
 _GYMNASIUM_ID = re.compile(r"[\w:./-]+-v\d+")
 # A keyword that an error advises, as in average=True, horizon=, state=... or decimal=",".
 _KEYWORD = re.compile(
-    rf"(?<= )(average|horizon|decimal|{'|'.join(USUAL_NAMES)})="
-    r'(?:True|\.\.\.|("[.,]")|(?=[ ,;]))'
+    rf"(?<![^ ])(average|horizon|gamma|method|steps|episodes|decimal|{'|'.join(USUAL_NAMES)})="
+    r'(?:True|\.\.\.|("[.,]"|"auto")|(?=[ ,;]|$))'
 )
-_DISCRETISE = "rlfast.discretise(env, bins, low=..., high=...)"
+_CALLS = {
+    "rlfast.discretise(env, bins, low=..., high=...)": "--bins, --low and --high",
+    "mdp.with_time_limit(...)": "--time-limit",
+    "pass the environment itself to train to learn it live": "rlfast train can learn it live",
+}
+_PARTIAL = re.compile(r"[.;] [\w ]*this error's \.partial.*")  # which a shell cannot reach
 
 
 def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,8 +71,10 @@ def advising_options() -> Iterator[None]:
 
     try:
         yield
-    except ValueError as error:
-        advice = _KEYWORD.sub(option, str(error)).replace(_DISCRETISE, "--bins, --low and --high")
+    except (ValueError, ConvergenceError) as error:
+        advice = _KEYWORD.sub(option, _PARTIAL.sub("", str(error)))
+        for call, options in _CALLS.items():
+            advice = advice.replace(call, options)
         raise ValueError(advice) from None
 
 
@@ -126,8 +134,15 @@ def report_policy(
 
 
 def _label(states: Labels, text: str) -> Any:
-    """The state that prints as ``text``, give or take spaces; else the text, to be refused."""
-    wanted = text.replace(" ", "")
+    """The state that prints as ``text``, give or take spaces and a tuple's brackets.
+
+    If there is none it is the text, to be refused.
+    """
+    bare = text.replace(" ", "")
     if text in states:
         return text
-    return next((state for state in states if str(state).replace(" ", "") == wanted), text)
+    for state in states:
+        shown = str(state).replace(" ", "")
+        if shown == bare or (isinstance(state, tuple) and shown == f"({bare})"):
+            return state
+    return text

@@ -44,6 +44,7 @@ def test_classes_go_to_json_a_plot_and_a_file(table, tmp_path, capsys):
     [
         (["--target", "volume"], "volume"),
         (["--target", "area"], "shape"),  # a column of text cannot be a feature
+        (["--target", "area"], "--features"),
         (["--target", "shape", "--task", "regress"], "holds text"),
         (["--target", "shape", "--time-limit", "0"], "time_limit must be above 0"),
     ],

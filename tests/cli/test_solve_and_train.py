@@ -179,6 +179,11 @@ def test_an_average_refuses_a_dead_end(capsys):
         ("solve t.csv", "s,a,where,r\n0,0,0,1", "(name it: --next-state)"),
         ("solve t.csv", 's,a,sp,r\n0,0,0,"1,234"', 'pass --decimal ","'),
         ("solve t.csv", "s,a,sp,r,prob\n0,0,1,1,0.25", "pass --log"),
+        ("train model.csv --episodes 5", "", "unlike --steps, --episodes needs"),
+        ("train model.csv --episodes 5", "", "Set a limit with --time-limit"),
+        ("solve model.csv --average --horizon 2", "", "drop --gamma and --horizon"),
+        ("solve t.csv --tol 1e-30", "s,a,sp,p,r\n0,0,1,1,0.1", "raise tol\n"),
+        ("solve CartPole-v1", "", "rlfast train can"),
         ("train CartPole-v1", "", "pass --bins, --low and --high"),
     ],
 )
@@ -186,3 +191,9 @@ def test_errors_advise_options(command, table, advice, capsys):
     Path("t.csv").write_text(table)
     assert main([*command.split(), "--gamma", "1"]) == 1
     assert advice in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cell", ["(0, 1)", "0,1"])
+def test_a_cell_needs_no_brackets(cell, as_json):
+    Path("map.txt").write_text("S.G")
+    assert as_json("solve map.txt --grid --gamma 1 --start", cell)["start_value"] == 10
