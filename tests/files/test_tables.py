@@ -272,3 +272,16 @@ def test_examples(write, targets, y):
     path = write("Trial 3\n;x;z;Y\n0;1,5;2;{}\n1;3;4;{}\n".format(*targets.split()))
     names, X, found = read_examples(path, "y")
     assert (names, X.tolist(), found.tolist()) == (["x", "z"], [[1.5, 2], [3, 4]], y)
+
+
+@pytest.mark.parametrize(
+    ("rows", "pair"),
+    [
+        ("1,go,2,1,0\n2,go,end,1,5", "2 and '2'"),
+        ("a,go, b,1,0\nb,go, end,1,5", "'b' and ' b'"),
+    ],
+)
+def test_labels_that_pandas_splits_give_a_warning(rows, pair):
+    frame = pd.read_csv(io.StringIO(f"s,a,sp,p,r\n{rows}"))
+    with pytest.warns(UserWarning, match=f"{pair} are read as two states"):
+        rl.read_mdp(frame)
