@@ -69,6 +69,15 @@ def flags(values: Any) -> Flags:
     return np.asarray(values, bool).view(np.uint8).astype(bool)
 
 
+def floats_by_position(name: str, values: Any) -> Floats:
+    """Numbers in the order of the states, and so not a pandas object with an order of its own."""
+    if hasattr(values, "iloc") and list(values.index) != list(range(len(values))):
+        raise TypeError(
+            f"{name} is read by position, so pass {name}.loc[list(mdp.states)].to_numpy()"
+        )
+    return floats(name, values)
+
+
 def floats(name: str, values: Any) -> Floats:
     """A float64 array, which may share memory with ``values`` and is not yet checked for NaN.
 

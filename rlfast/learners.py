@@ -58,7 +58,7 @@ class Learner(Saveable):
         elif isinstance(self.q0, np.ndarray) and self.q0.ndim == 0:
             self._set("q0", _checks.real("q0", self.q0.item()) + 0.0)
         elif hasattr(self.q0, "__len__") and not isinstance(self.q0, Mapping):
-            self._set("q0", _own_array("q0", self.q0))
+            self._set("q0", _own_array("q0", _checks.floats_by_position("q0", self.q0)))
         elif not isinstance(self.q0, Uniform):
             self._set("q0", _checks.real("q0", self.q0) + 0.0)
 

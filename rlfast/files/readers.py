@@ -9,7 +9,7 @@ import numpy as np
 from rlfast._types import Flags, Label
 from rlfast.files.roles import Roles
 from rlfast.files.sources import open_table
-from rlfast.files.spelling import look_alikes
+from rlfast.files.spelling import look_alikes, split_label
 from rlfast.files.table import Table, missing
 from rlfast.mdp import MDP, Labels, Log
 from rlfast.mdp.dynamics import Outcomes
@@ -189,13 +189,19 @@ class _Rows:
             successor[~is_empty] = named
         else:
             states, (state, successor) = encode("state", self.labels("state"), successors)
-        self._warn_of_look_alikes("states", states)
-        self._warn_of_look_alikes("actions", actions)
+        self._check_spelling("states", states)
+        self._check_spelling("actions", actions)
         return states, actions, (state, action, successor)
 
-    def _warn_of_look_alikes(self, kind: str, labels: Labels) -> None:
-        """They may be meant, and labels are kept as written, so this is no error."""
-        if isinstance(labels.values, tuple) and (pairs := look_alikes(labels)):
+    def _check_spelling(self, kind: str, labels: Labels) -> None:
+        if not isinstance(labels.values, tuple):
+            return
+        if split := split_label(labels.values):
+            raise ValueError(
+                f"{self._table.source}: {split[0]!r} and {split[1]!r} would be two {kind}; give "
+                "the columns one type and spelling, or pass the CSV file itself"
+            )
+        if pairs := look_alikes(labels):  # they may be meant, so this is no error
             (one, other), *more = pairs
             warnings.warn(
                 f"{self._table.source}: {one!r} and {other!r} are read as two {kind}; if they are "

@@ -51,25 +51,27 @@ def tidy_labels(columns: list[Any]) -> list[Any]:
     ]
 
 
-def look_alikes(labels: Sequence[Any]) -> list[tuple[Any, str]]:
-    """The pairs of labels that are probably one.
-
-    They are words that differ only in case or a final period, a text with and without spaces
-    around it, or a whole number and its text. Frames, which keep their types, give the last two.
-    """
+def look_alikes(labels: Sequence[Any]) -> list[tuple[str, str]]:
+    """The pairs of words among the labels that differ only in case or a final period."""
     if len(labels) > _MOST_TYPED_LABELS:
         return []
     first: dict[str, str] = {}
     words = (s for s in labels if isinstance(s, str) and len(s) > 1 and s[:2].isalpha())
     pairs = ((first.setdefault(word.casefold().removesuffix("."), word), word) for word in words)
-    found: list[tuple[Any, str]] = [(one, other) for one, other in pairs if one != other]
+    return [(one, other) for one, other in pairs if one != other]
+
+
+def split_label(labels: Sequence[Any]) -> tuple[Any, str] | None:
+    """Two labels that a text file would hold as one: 2 and "2", or "b" and " b"."""
     known = set(labels)
     texts = [label for label in labels if isinstance(label, str)]
-    found += [(bare, text) for text in texts if (bare := text.strip()) != text and bare in known]
-    if len(texts) < len(known):
-        numbers = ((_integer(text.strip()), text) for text in texts)
-        found += [pair for pair in numbers if pair[0] is not None and pair[0] in known]
-    return found
+    has_others = len(texts) < len(known)
+    for text in texts:
+        if (bare := text.strip()) != text and bare in known:
+            return bare, text
+        if has_others and (number := _integer(bare)) is not None and number in known:
+            return number, text
+    return None
 
 
 def _clean(raw: list[str]) -> list[str]:

@@ -79,7 +79,7 @@ def checked_truth(truth: Any, problem: Any, learners: Sequence[Any]) -> Floats:
             )
     learner = learners[0]
     values = getattr(truth, "v" if learner.predicts else "q", truth)
-    table = _checks.floats("truth", values).copy()
+    table = _checks.floats_by_position("truth", values).copy()
     require_q_or_v("truth", table, table_shape(problem, learner))
     return table
 

@@ -281,7 +281,7 @@ def test_examples(write, targets, y):
         ("a,go, b,1,0\nb,go, end,1,5", "'b' and ' b'"),
     ],
 )
-def test_labels_that_pandas_splits_give_a_warning(rows, pair):
+def test_labels_that_pandas_splits_are_refused(rows, pair):
     frame = pd.read_csv(io.StringIO(f"s,a,sp,p,r\n{rows}"))
-    with pytest.warns(UserWarning, match=f"{pair} are read as two states"):
+    with pytest.raises(ValueError, match=f"{pair} would be two states"):
         rl.read_mdp(frame)

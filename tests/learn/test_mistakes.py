@@ -1,6 +1,7 @@
 """Mistakes that users make with the learners, through the kernels and through their twins."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from strategies import models
@@ -112,3 +113,12 @@ def test_learners_that_differ_only_in_a_table_are_told_apart():
 def test_least_costs_are_no_truth_for_a_learner():
     with pytest.raises(ValueError, match="learners maximise"):
         rl.train(CLIFF, Q, steps=5, truth=rl.solve(CLIFF, gamma=0.9, minimize=True))
+
+
+def test_a_series_in_its_own_order_is_not_read_by_position():
+    walk, values = rl.envs.random_walk(3), pd.Series([0.0, 1, 2, 3, 4])
+    assert rl.TD(gamma=1, policy="uniform", q0=values).q0.tolist() == [0, 1, 2, 3, 4]
+    with pytest.raises(TypeError, match="q0 is read by position"):
+        rl.TD(gamma=1, policy="uniform", q0=values[::-1])
+    with pytest.raises(TypeError, match="truth is read by position"):
+        rl.train(walk, rl.TD(gamma=1, policy="uniform"), steps=9, track=3, truth=values[::-1])
