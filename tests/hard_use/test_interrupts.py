@@ -2,6 +2,7 @@
 
 import _thread
 import faulthandler
+import gc
 import sys
 import threading
 
@@ -20,11 +21,13 @@ def interrupt(call, after=0.01):
     """Press Ctrl-C during a call that would go on for minutes. One that ignores it ends the run."""
     faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)
     timer = threading.Timer(after, _thread.interrupt_main)
+    gc.disable()  # Python drops an exception that is raised in a finalizer
     try:
         with pytest.raises(KeyboardInterrupt):  # noqa: PT012 (it may come before the call begins)
             timer.start()
             call()
     finally:
+        gc.enable()
         timer.cancel()
         faulthandler.cancel_dump_traceback_later()
 
