@@ -75,12 +75,14 @@ class Agent(Saveable):
     @property
     def steps(self) -> int:
         """The steps observed."""
-        return 0 if self._kernel is None else self._kernel.steps()
+        with self._lock:
+            return 0 if self._kernel is None else self._kernel.steps()
 
     @property
     def episodes(self) -> int:
         """The episodes finished."""
-        return 0 if self._kernel is None else self._kernel.episodes()
+        with self._lock:
+            return 0 if self._kernel is None else self._kernel.episodes()
 
     def act(self, observation: Any, info: dict[str, Any] | None = None) -> Any:
         """The action to take, exploration included. ``info`` may hold an ``action_mask``.

@@ -49,6 +49,7 @@ def test_undiscounted_values_may_grow_without_end(options):
     assert rl.train(ring(1), learner, steps=10_000, seed=0).q.max() > 1000
 
 
+@pytest.mark.unsanitized
 def test_an_overflow_stops_a_run_whose_episode_would_never_end(level):
     # The way out of state 1 is action 1, but with NaN the learner keeps to action 0.
     mdp = rl.MDP.from_outcomes([0, 1, 1], [0, 0, 1], [1, 1, 2], 1, 1e308, start=0)

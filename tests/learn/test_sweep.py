@@ -134,10 +134,13 @@ def test_a_sweep_is_kept(tmp_path):
 
 @pytest.mark.parametrize("learner", LEARNERS[:2], ids=["lanes", "alone"])
 def test_ctrl_c_keeps_the_bins_so_far(learner):
-    threading.Timer(0.3, _thread.interrupt_main).start()
-    with pytest.raises(rl.Interrupted) as stop:
-        rl.sweep(GRID, learner, runs=20, steps=10**9, bins=10**5)
-    returns = stop.value.partial.returns
+    for delay in 0.3, 2, 10:  # a busy machine may not have filled a bin yet
+        threading.Timer(delay, _thread.interrupt_main).start()
+        with pytest.raises(rl.Interrupted) as stop:
+            rl.sweep(GRID, learner, runs=20, steps=10**9, bins=10**5)
+        returns = stop.value.partial.returns
+        if np.isfinite(returns[0, 0, 0]):
+            break
     assert np.isfinite(returns[0, 0, 0])
     assert np.isnan(returns[..., -1]).all()
 

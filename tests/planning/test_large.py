@@ -135,7 +135,7 @@ def test_an_absorbing_goal_does_not_slow_a_slight_discount():
     assert_allclose(best.v, -2 * cell, atol=1e-5)
 
 
-@pytest.mark.parametrize("gamma", [0.999, 1])
+@pytest.mark.parametrize("gamma", [0.999, pytest.param(1, marks=pytest.mark.unsanitized)])
 def test_a_chain_too_wide_to_eliminate_is_solved_all_the_same(gamma):
     grid = slippery_grid(130)
     found = rl.evaluate(grid, "uniform", gamma=gamma)

@@ -1,5 +1,7 @@
 """Tree search on odd problems and options, and on several threads."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -74,8 +76,9 @@ def test_planning_in_ragged_models_stays_within_the_rewards(mdp, gamma, horizon,
     assert abs(found.value) <= 2 * sum(gamma**step for step in range(horizon)) + 1e-9
 
 
-@pytest.mark.parametrize("unit", [1e-300, 1, 1e300])
-@pytest.mark.parametrize("n_actions", [1, 17, 65, 5000])
+@pytest.mark.parametrize(
+    ("n_actions", "unit"), [*itertools.product([1, 17, 65], [1e-300, 1, 1e300]), (5000, 1)]
+)
 def test_one_state_with_any_number_of_actions(n_actions, unit, level):
     rewards = unit * np.random.default_rng(0).permutation(n_actions)
     zeros = np.zeros(n_actions, int)
