@@ -29,6 +29,7 @@ DEFAULT_EPISODES = 20_000
 _SEARCHED_ROWS = 1000  # by the automatic method, when it tunes
 _POLISHED_ROWS = 10_000
 _FINISHING_SHARE = 0.15  # of the time: enough to tune and score on the rows beyond a sample
+_LEAST_EPISODES = 100  # so that no time limit is too short for an answer
 
 Loss = str | Callable[[Floats, Floats], float]
 
@@ -213,6 +214,8 @@ class _Task:
             try:
                 searching = seconds_until(1 - _FINISHING_SHARE * is_sampled)
                 stopped = kernel.run(episodes or 2**60, searching, target, threads, watch)
+                if stopped == "time" and not kernel.programs():  # as on a busy machine
+                    kernel.run(_LEAST_EPISODES, math.inf, target, threads, watch)
             except KeyboardInterrupt as error:  # raised inside a user's function
                 stopped, watch.error = "interrupted", error
         programs = kernel.programs()

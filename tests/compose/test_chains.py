@@ -135,6 +135,14 @@ def test_budgets_end_a_search(basic, xor, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_no_time_limit_is_too_short_for_an_answer(xor, method):
+    X, y = xor()
+    found = compose.search(X, y, method=method, time_limit=1e-9, seed=0)
+    assert found.stopped == "time"
+    assert np.isfinite(found.best.predict(X)).all()
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_ctrl_c_keeps_the_result_so_far(xor, method):
     X, y = xor(noise=0.9)
     threading.Timer(0.1, _thread.interrupt_main).start()

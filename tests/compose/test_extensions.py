@@ -68,6 +68,7 @@ def test_a_polynomial_is_joined_from_fixed_chains(box):
     assert sorted(best.formula.split(" + ")) == ["x0", "x0**2", "x0**3"]
 
 
+@pytest.mark.unsanitized
 def test_the_small_network_is_fitted_with_joins(basic, box):
     X = box(-3, 3, rows=64)
     along = X.sum(axis=1) / 2**0.5
