@@ -136,6 +136,8 @@ class Simulation(Saveable):
 
     @classmethod
     def _from_record(cls, record: dict[str, Any]) -> Self:
+        if not isinstance(record["partition"], Partition | Numbering):
+            raise TypeError("a simulator's observations are not described")
         fields = (record[name] for name in ("name", "actions", "partition", "options"))
         simulation = cls(env_of_record(record["env"]), *fields)
         return replace(simulation, is_real=record.get("is_real", False))
