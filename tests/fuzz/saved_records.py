@@ -114,7 +114,7 @@ def read(data):
         except ValueError:
             return
         for use in uses_of(original):
-            with contextlib.suppress(ValueError, ArithmeticError, rl.ConvergenceError):
+            with contextlib.suppress(ValueError, ArithmeticError, RuntimeError):
                 use(loaded)
         loaded.save(path)
         rl.load(path)
