@@ -38,6 +38,8 @@ def connect(source: str) -> Iterator[duckdb.DuckDBPyConnection]:
         reason = str(error).partition("\n")[0]
         if reason == "Query interrupted":  # DuckDB's form of Ctrl-C
             raise KeyboardInterrupt from None
+        if reason.startswith("Out of Memory Error"):
+            raise MemoryError(f"{source} does not fit in memory: {reason}") from None
         raise ReadError(f"{source} cannot be read: {reason}") from None
 
 
