@@ -116,5 +116,6 @@ def read(data):
         for use in uses_of(original):
             with contextlib.suppress(ValueError, ArithmeticError, RuntimeError):
                 use(loaded)
-        loaded.save(path)
+        with contextlib.suppress(FloatingPointError):  # an agent that has diverged says so
+            loaded.save(path)
         rl.load(path)
