@@ -77,7 +77,12 @@ def test_planning_in_ragged_models_stays_within_the_rewards(mdp, gamma, horizon,
 
 
 @pytest.mark.parametrize(
-    ("n_actions", "unit"), [*itertools.product([1, 17, 65], [1e-300, 1, 1e300]), (5000, 1)]
+    ("n_actions", "unit"),
+    [
+        *itertools.product([1, 17, 65], [1e-300, 1, 1e300]),
+        (5000, 1),
+        *(pytest.param(5000, unit, marks=pytest.mark.unsanitized) for unit in (1e-300, 1e300)),
+    ],
 )
 def test_one_state_with_any_number_of_actions(n_actions, unit, level):
     rewards = unit * np.random.default_rng(0).permutation(n_actions)
